@@ -1,0 +1,1 @@
+"""The screening library. It knows nothing of Celery, HTTP or the command line."""

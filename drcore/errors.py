@@ -1,0 +1,22 @@
+"""The error that people see."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
+
+class Problem(Exception):
+    """Stops a job. Its text names the thing, the cause and, where there is one, the next step."""
+
+
+def explain(error: "ValidationError") -> str:
+    """Each wrong field and its fault, on one line. Values stay out: they may be secret."""
+    faults = []
+    for fault in error.errors():
+        name = ".".join(str(part) for part in fault["loc"])
+        cause = fault["msg"].removeprefix("Value error, ")
+        if fault["type"] == "extra_forbidden":
+            cause = "no such name"
+        faults.append(f"{name}: {cause}" if name else cause)
+    return "; ".join(faults)

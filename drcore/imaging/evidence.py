@@ -1,0 +1,69 @@
+"""The pictures that people see: a preview of the field, and the heatmap over it."""
+
+import math
+
+import cv2
+import numpy as np
+
+from drcore.imaging.field import Crop, Floats, Pixels
+
+OWN_MARK = b"drscreen heatmap"
+_PEAK_GRID = 112
+_PREVIEW_SIDE = 448
+_FAINTEST = 0.2  # of full heat; below it the photograph shows through untouched
+
+
+def preview(crop: Crop, width: int, height: int) -> bytes:
+    """The field in its true shape. Its surround is blanked, with any text burnt into it."""
+    shape = np.array([crop.box.width * width, crop.box.height * height])
+    size = np.maximum(1, np.rint(shape / shape.max() * _PREVIEW_SIDE)).astype(int).tolist()
+    return jpeg(cv2.resize(cv2.copyTo(crop.pixels, crop.inside), size))
+
+
+def jpeg(pixels: Pixels, quality: int = 85) -> bytes:
+    blue_first = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", blue_first, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
+
+
+def heat_grid(heatmap: Floats, strength: float) -> bytes:
+    """Grad-CAM, a byte a cell, as strong as retinopathy is likely: health looks quiet."""
+    heat = np.maximum(heatmap, 0)
+    heat = (heat - heat.min()) / max(float(np.ptp(heat)), 1e-12)
+    return bytes(np.rint(255 * heat * strength**2).astype(np.uint8))
+
+
+def peak(heatmap: Floats, crop: Crop, width: int, height: int) -> tuple[int, int]:
+    """Where the map is strongest inside the field, in the upright original's pixels."""
+    grid = (_PEAK_GRID, _PEAK_GRID)
+    fine = cv2.resize(heatmap, grid, interpolation=cv2.INTER_CUBIC)
+    inside = cv2.resize(crop.inside, grid, interpolation=cv2.INTER_NEAREST)
+    x, y = (np.array(cv2.minMaxLoc(fine, inside)[3]) + 0.5) / _PEAK_GRID
+    box = crop.box
+    return int((box.left + x * box.width) * width), int((box.top + y * box.height) * height)
+
+
+def overlay(picture: bytes, grid: bytes) -> bytes:
+    if max(grid) <= 255 * _FAINTEST:
+        return picture
+    pixels = np.asarray(cv2.imdecode(np.frombuffer(picture, np.uint8), cv2.IMREAD_COLOR_RGB))
+    cells = np.frombuffer(grid, np.uint8).reshape(math.isqrt(len(grid)), -1)
+    heat = cv2.resize(cells, pixels.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+    opacity = cv2.LUT(heat, _OPACITY)
+    return jpeg(cv2.blendLinear(cv2.applyColorMap(heat, _COLOURS), pixels, opacity, 1 - opacity))
+
+
+def marked(picture: bytes) -> bytes:
+    """Adds a JPEG comment, so that a heatmap saved into an archive is never screened."""
+    return picture[:2] + b"\xff\xfe" + (len(OWN_MARK) + 2).to_bytes(2) + OWN_MARK + picture[2:]
+
+
+_LEVELS = np.linspace(0, 1, 256)
+_OPACITY = np.interp(_LEVELS, [_FAINTEST, 0.5, 1], [0, 0.5, 0.7]).astype(np.float32)
+# Blue through cyan to white: no retina has these colours, and they stay in order when printed grey.
+_COLOURS = np.stack(
+    [
+        np.interp(_LEVELS, [_FAINTEST, 0.65, 1], ramp)
+        for ramp in ((0, 0, 235), (60, 220, 255), (255,) * 3)
+    ],
+    axis=1,
+).astype(np.uint8)[:, None]

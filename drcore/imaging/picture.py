@@ -1,0 +1,80 @@
+"""A decoded picture, and the ways that decoding can end without one."""
+
+from dataclasses import dataclass
+from hashlib import sha256
+
+import numpy as np
+
+from drcore.imaging.field import Pixels
+from drcore.screening.grades import Outcome
+from drcore.screening.identity import Header
+
+MOST_BYTES = 400_000_000
+MOST_PIXELS = 80_000_000
+FEWEST_ON_A_SIDE = 64
+
+
+@dataclass(frozen=True, kw_only=True)
+class Picture:
+    pixels: Pixels
+    """Upright RGB, and smaller than the original where the format can decode that way."""
+    width: int
+    height: int
+    digest: str
+    """Names the picture, whatever the header around it says."""
+
+
+class Refusal(Exception):
+    """A file that gives no picture. Its text is the reason, and holds no patient data."""
+
+    outcome: Outcome
+    header = Header()
+
+
+class Unsupported(Refusal):
+    outcome = Outcome.UNSUPPORTED
+
+
+class Unreadable(Refusal):
+    outcome = Outcome.UNREADABLE
+
+
+class Inaccessible(Unreadable):
+    """The system refused, so the cause may pass although the file never changes."""
+
+
+def whole_picture(pixels: Pixels) -> Picture:
+    height, width = pixels.shape[:2]
+    pixels = np.ascontiguousarray(pixels)
+    return Picture(
+        pixels=pixels, width=width, height=height, digest=sha256(pixels.data).hexdigest()
+    )
+
+
+def check_size(width: int, height: int) -> None:
+    if width * height > MOST_PIXELS:
+        raise Unreadable(
+            f"{width} x {height} pixels is over the limit of {MOST_PIXELS // 10**6} megapixels"
+        )
+    if min(width, height) < FEWEST_ON_A_SIDE:
+        raise Unsupported(f"a picture of {width} x {height} pixels, too small to be a photograph")
+
+
+def check_filled(samples: Pixels) -> None:
+    """Refuses uncompressed pixels that end in the zeros of an unfinished, preallocated copy.
+
+    A camera's black bars are zeros too, but they match at the top or leave a symmetric field.
+    """
+    if samples[-1].any():
+        return
+    rows = samples.reshape(len(samples), -1)
+    used = np.flatnonzero(rows.any(axis=1))
+    if len(used):
+        above, below = used[0], len(rows) - 1 - used[-1]
+        # The last row may be cut part-way, so look a little way in.
+        inset = min(2, len(used) - 1)
+        top, bottom = (np.mean(rows[row] > 0) for row in (used[inset], used[-1 - inset]))
+        symmetric = abs(top - bottom) < 0.06 and bottom < 0.9 and len(used) > len(rows) / 3
+        if below - above < 0.02 * len(rows) or symmetric:
+            return
+    raise Unreadable("the picture ends in zeros, as an unfinished copy does")

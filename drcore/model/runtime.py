@@ -1,0 +1,68 @@
+"""Runs a bundle's networks: ONNX Runtime on a CPU, torch on CUDA."""
+
+import ctypes
+import os
+import sys
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Protocol
+
+from drcore.model.bundle import Bundle, Part
+
+if TYPE_CHECKING:
+    from drcore.imaging.field import Floats
+
+
+class Runtime(Protocol):
+    batch: int
+    """How many pictures are worth gathering for one call."""
+
+    def __call__(self, pictures: "Floats") -> "tuple[Floats, Floats]":
+        """Logits and Grad-CAM maps for a batch x height x width x RGB array."""
+
+
+class OnnxRuntime:
+    batch = 1  # one picture stays in the cache, so larger batches are slower
+
+    def __init__(self, bundle: Bundle, part: Part) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # there is a process for each core
+        self.session = onnxruntime.InferenceSession(
+            bundle.weights(part, "onnx"), options, providers=["CPUExecutionProvider"]
+        )
+
+    def __call__(self, pictures: "Floats") -> "tuple[Floats, Floats]":
+        logits, heatmaps = self.session.run(None, {"pictures": pictures})
+        return logits, heatmaps
+
+
+def open_runtime(bundle: Bundle, part: Part, device: str) -> Runtime:
+    if device == "cpu":
+        return OnnxRuntime(bundle, part)
+    from drcore.model.torch_runtime import TorchRuntime
+
+    return TorchRuntime(bundle, part, device)
+
+
+def best_device() -> str:
+    """Safe before a fork: it asks the driver's management library, and starts no CUDA context."""
+    if not find_spec("torch") or not find_spec("timm"):
+        return "cpu"
+    try:
+        # Importing torch takes seconds, so rule a GPU out first.
+        ctypes.CDLL("nvml.dll" if sys.platform == "win32" else "libnvidia-ml.so.1")
+    except OSError:
+        return "cpu"
+    os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

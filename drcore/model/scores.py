@@ -1,0 +1,62 @@
+"""From logits to what is shown: probabilities, a grade, and whether to trust it."""
+
+import numpy as np
+
+from drcore.imaging.field import Floats
+from drcore.model.bundle import Card, Thresholds
+from drcore.screening.finding import Scores
+from drcore.screening.grades import Grade, Outcome
+
+_DOUBTFUL_FUNDUS = 0.5
+
+
+def score(card: Card, logits: Floats, gate_logits: Floats) -> Scores:
+    if not (np.isfinite(logits).all() and np.isfinite(gate_logits).all()):
+        # A NaN passes no threshold, so it would read as grade 0.
+        raise FloatingPointError("the network's output is not a number")
+    if card.grader.output == "softmax":
+        weights = np.exp(logits.astype(float) - logits.max())
+        probabilities = weights / weights.sum()
+    else:
+        at_least = sigmoid(logits * np.array(card.calibration.scale) + card.calibration.shift)
+        # A sign of a worse grade also counts towards every milder one.
+        at_least = np.maximum.accumulate(at_least[::-1])[::-1]
+        probabilities = np.abs(np.diff([1, *at_least, 0]))
+    grade = grade_of(probabilities, card.thresholds)
+    not_fundus, ungradable = sigmoid(gate_logits).tolist()
+    return Scores(
+        grade=grade,
+        probabilities=tuple(probabilities.tolist()),
+        unsure=not grade.referable and bool(probabilities[2:].sum() >= card.thresholds.unsure),
+        ungradable_probability=ungradable,
+        not_fundus_probability=not_fundus,
+    )
+
+
+def grade_of(probabilities: Floats, thresholds: Thresholds) -> Grade:
+    """The referral threshold decides first, so the grade always agrees with the decision."""
+    if thresholds.grades is None:
+        return Grade(int(probabilities.argmax()))
+    mild, moderate, severe, proliferative = (
+        probabilities[grade:].sum() >= threshold
+        for grade, threshold in enumerate(thresholds.grades, start=1)
+    )
+    if not moderate:
+        return Grade.MILD if mild else Grade.NONE
+    if proliferative:
+        return Grade.PROLIFERATIVE
+    return Grade.SEVERE if severe else Grade.MODERATE
+
+
+def outcome_of(scores: Scores, thresholds: Thresholds) -> tuple[Outcome, str]:
+    if scores.not_fundus_probability >= thresholds.not_fundus:
+        return Outcome.NOT_FUNDUS, "not a photograph of the retina"
+    if scores.not_fundus_probability >= _DOUBTFUL_FUNDUS:
+        return Outcome.UNGRADABLE, "it may not show the retina"
+    if scores.ungradable_probability >= thresholds.ungradable:
+        return Outcome.UNGRADABLE, "too blurred, dark, washed out or hidden to clear"
+    return Outcome.GRADED, ""
+
+
+def sigmoid(logits: Floats) -> Floats:
+    return np.asarray(0.5 + 0.5 * np.tanh(logits.astype(float) / 2))

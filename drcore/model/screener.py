@@ -1,0 +1,123 @@
+"""The production path: a file in, a finding out. Every command that grades goes through here."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from drcore.errors import Problem
+from drcore.imaging import evidence
+from drcore.imaging.decode import Source, check_colour
+from drcore.imaging.field import Crop, Floats, crop_to_field, resize
+from drcore.imaging.normalise import normalise
+from drcore.imaging.picture import Inaccessible, Refusal
+from drcore.imaging.raster import decode_raster, open_raster
+from drcore.model.bundle import Bundle
+from drcore.model.runtime import cores, open_runtime
+from drcore.model.scores import outcome_of, score
+from drcore.screening.finding import Finding, Result
+from drcore.screening.identity import Header
+
+_OVERSAMPLING = 1.1  # decoded pixels for each one that the network takes
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Prepared:
+    header: Header
+    digest: str
+    size: tuple[int, int]
+    crop: Crop
+    preview: bytes
+    for_grader: Floats
+    for_gate: Floats
+
+
+class Screener:
+    def __init__(self, bundle: Bundle, device: str = "cpu") -> None:
+        cv2.setNumThreads(0)  # files run side by side, so one file needs no threads of its own
+        self.bundle, self.device = bundle, device
+        self.grader = open_runtime(bundle, "grader", device)
+        self.gate = open_runtime(bundle, "gate", device)
+        # A GPU outruns one decoder, so threads decode ahead of it.
+        self._map = ThreadPoolExecutor(cores()).map if self.grader.batch > 1 else map
+
+    def screen(self, paths: Sequence[Path]) -> Iterator[Finding]:
+        """One finding for each path, in order. Only a fault of the model itself raises."""
+        prepared = iter(self._map(self._prepare, paths))
+        while batch := list(islice(prepared, self.grader.batch)):
+            findings = self._grade([item for item in batch if isinstance(item, _Prepared)])
+            for item in batch:
+                yield next(findings) if isinstance(item, _Prepared) else item
+
+    def check(self) -> None:
+        """Decodes and grades a drawn picture, to tell a broken worker from broken files."""
+        disc = cv2.circle(np.zeros((256, 256, 3), np.uint8), (128, 128), 120, (180, 90, 40), -1)
+        data = evidence.jpeg(disc)
+        try:
+            picture = decode_raster(open_raster(data, "JPEG"), data, 256)
+        except Exception as error:
+            raise Problem(f"This machine cannot decode even a sound JPEG: {error}") from error
+        crop = crop_to_field(picture.pixels, self.bundle.card.grader.size)
+        next(self._grade([self._inputs(Header(), picture.digest, (256, 256), crop)]))
+
+    def _prepare(self, path: Path) -> _Prepared | Finding:
+        size = self.bundle.card.grader.size
+        header = Header()
+        try:
+            source = Source(path)
+            header = source.header
+            picture = source.decode(round(size * _OVERSAMPLING))
+            crop = crop_to_field(picture.pixels, size)
+            field = min(crop.box.cut(picture.pixels).shape[:2])
+            if field < size and len(picture.pixels) < picture.height:
+                # Wide borders left too few pixels in the field.
+                picture = source.decode(min(picture.pixels.shape[:2]) * size // field + 1)
+                crop = crop_to_field(picture.pixels, size)
+            check_colour(crop.pixels)
+        except Refusal as refusal:
+            return Finding(
+                outcome=refusal.outcome,
+                reason=str(refusal),
+                header=header if header.kind else refusal.header,
+                may_pass=isinstance(refusal, Inaccessible),
+            )
+        return self._inputs(header, picture.digest, (picture.width, picture.height), crop)
+
+    def _inputs(self, header: Header, digest: str, size: tuple[int, int], crop: Crop) -> _Prepared:
+        grader, gate = self.bundle.card.grader, self.bundle.card.gate
+        inside = cv2.resize(crop.inside, (gate.size, gate.size), interpolation=cv2.INTER_NEAREST)
+        return _Prepared(
+            header=header,
+            digest=digest,
+            size=size,
+            crop=crop,
+            preview=evidence.preview(crop, *size),
+            for_grader=normalise(crop.pixels, crop.inside, grader.normalisation),
+            for_gate=normalise(
+                resize(crop.pixels, gate.size, gate.size), inside, gate.normalisation
+            ),
+        )
+
+    def _grade(self, batch: list[_Prepared]) -> Iterator[Finding]:
+        card = self.bundle.card
+        try:
+            gate_logits, _ = self.gate(np.stack([item.for_gate for item in batch]))
+            logits, heatmaps = self.grader(np.stack([item.for_grader for item in batch]))
+            scored = [score(card, *pair) for pair in zip(logits, gate_logits, strict=True)]
+        except Exception as error:  # each runtime has error classes of its own
+            raise Problem(f"The model failed on {self.device}: {error}") from error
+        for item, scores, heatmap in zip(batch, scored, heatmaps, strict=True):
+            outcome, reason = outcome_of(scores, card.thresholds)
+            result = Result(
+                digest=item.digest,
+                model=self.bundle.version,
+                scores=scores,
+                preview=item.preview,
+                heatmap=evidence.heat_grid(heatmap, 1 - scores.probabilities[0]),
+                peak=evidence.peak(heatmap, item.crop, *item.size),
+            )
+            yield Finding(outcome=outcome, reason=reason, header=item.header, result=result)

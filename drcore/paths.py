@@ -1,0 +1,16 @@
+"""Paths inside an archive."""
+
+import os
+from typing import NamedTuple
+
+
+class Entry(NamedTuple):
+    path: str
+    size: int
+    """Negative when the file could not be examined."""
+    mtime_ns: int
+
+
+def printable(path: str) -> str:
+    """Bytes that are not UTF-8 become escapes: no database or page takes them as they are."""
+    return os.fsencode(path).decode(errors="backslashreplace")

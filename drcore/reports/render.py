@@ -1,0 +1,49 @@
+"""The Jinja environment that every page and message is rendered in."""
+
+from base64 import b64encode
+from datetime import date
+from functools import cache
+from importlib.resources import files
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
+
+from drcore.screening.grades import Grade, Outcome
+from drcore.screening.identity import Eye
+from drcore.screening.policy import Urgency
+
+TEMPLATES = str(files("drcore.templates"))
+
+
+def render(template: str, /, **facts: object) -> str:
+    return environment().get_template(template).render(facts)
+
+
+@cache
+def environment() -> Environment:
+    jinja = Environment(
+        loader=FileSystemLoader(TEMPLATES),
+        autoescape=select_autoescape(["html"]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    jinja.filters |= {"day": day, "count": "{:,}".format, "percent": percent}
+    jinja.globals |= {"Eye": Eye, "Grade": Grade, "Outcome": Outcome, "Urgency": Urgency}
+    return jinja
+
+
+def day(value: date) -> str:
+    """With the month in letters, which no country misreads."""
+    return f"{value.day} {value:%b %Y}"
+
+
+def percent(probability: float) -> str:
+    """A model is never certain, so rounding must not say that it is."""
+    if probability < 0.005:
+        return "<1%"
+    return ">99%" if probability >= 0.995 else f"{probability:.0%}"
+
+
+def data_uri(jpeg: bytes) -> str:
+    return "data:image/jpeg;base64," + b64encode(jpeg).decode()

@@ -1,0 +1,1 @@
+"""Grades, identity, visits and referral policy: pure functions with no I/O."""

@@ -1,0 +1,84 @@
+"""Everything that one version of a visit's report says."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+
+from drcore.screening.finding import Scores
+from drcore.screening.grades import Grade, Outcome
+from drcore.screening.identity import Eye, Identity
+from drcore.screening.policy import Assessment, Photograph
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exhibit(Photograph):
+    """A photograph as a report shows it."""
+
+    path: str
+    reason: str = ""
+    digest: str = ""
+    result_id: int | None = None
+    model: str = ""
+    scores: Scores | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report:
+    reference: str
+    identity: Identity
+    counted_from: date
+    assessment: Assessment
+    action: str
+    due_on: date
+    exhibits: tuple[Exhibit, ...]
+    """Empty when every photograph has moved to another visit, which withdraws this one."""
+
+    @property
+    def withdrawn(self) -> bool:
+        return not self.exhibits
+
+    @property
+    def grade(self) -> Grade | None:
+        """The worst grade, unless showing it would read as an all-clear that was not given."""
+        grades = [exhibit.grade for exhibit in self.exhibits if exhibit.grade is not None]
+        worst = max(grades, default=Grade.NONE)
+        return worst if worst.referable or not self.assessment.reasons else None
+
+    def of_eye(self, eye: Eye | None) -> list[Exhibit]:
+        return [exhibit for exhibit in self.exhibits if exhibit.eye == eye]
+
+    def says_the_same(self, other: "Report") -> bool:
+        """A renamed file is no news."""
+        return self._unnamed() == other._unnamed()
+
+    def _unnamed(self) -> "Report":
+        return replace(self, exhibits=tuple(replace(each, path="") for each in self.exhibits))
+
+
+def shown(exhibits: Sequence[Exhibit]) -> tuple[Exhibit, ...]:
+    """Pictures of something else count only as a failed attempt, when there is nothing more."""
+    fundus = [exhibit for exhibit in exhibits if exhibit.outcome is not Outcome.NOT_FUNDUS]
+    # The worst comes first, and the order does not depend on file names.
+    return tuple(
+        sorted(
+            fundus or exhibits, key=lambda each: (-(each.grade or 0), not each.digest, each.digest)
+        )
+    )
+
+
+def identity_doubts(
+    identities: Sequence[Identity], *, birth_dates: int, shared: bool, overwritten: bool
+) -> list[str]:
+    names = [set(re.findall(r"\w+", each.patient_name.casefold())) for each in identities]
+    longest = max(names, key=len, default=set())
+    doubts = {
+        "The same photograph is also filed under another patient.": shared,
+        "This patient ID appears with more than one date of birth.": birth_dates > 1,
+        "This visit's files carry different patient names.": any(not n <= longest for n in names),
+        "A file's header and the manifest name different patients.": any(
+            each.disputed for each in identities
+        ),
+        "A photograph that was graded worse has been overwritten in the archive.": overwritten,
+    }
+    return [doubt for doubt, holds in doubts.items() if holds]

@@ -1,0 +1,114 @@
+"""What a sweep records: archives, and the files found in them."""
+
+import os
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from hashlib import blake2b
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, func, insert, select, update
+
+from drcore.paths import Entry, printable
+from drcore.screening.grades import Outcome
+from drcore.settings import Archive
+from drcore.store.columns import Row, now
+from drcore.store.database import insert_new
+from drcore.store.tables import archive, file
+
+CURRENT = file.c.replaced_at.is_(None)
+_PRESENT = CURRENT & file.c.missing_since.is_(None)
+_KNOWN = select(
+    file.c.key, file.c.id, file.c.size, file.c.mtime_ns, file.c.missing_since.is_(None)
+).where(file.c.key.in_(bindparam("keys", expanding=True)), CURRENT)
+
+
+def register(connection: Connection, source: Archive) -> Row:
+    """Finds the archive by name, or else by folder, so that naming one later keeps its files."""
+    name, location = printable(source.name), printable(str(source.path))
+    found = connection.scalar(select(archive.c.id).where(archive.c.name == name))
+    found = found or connection.scalar(select(archive.c.id).where(archive.c.location == location))
+    statement = update(archive).where(archive.c.id == found) if found else insert(archive)
+    return connection.execute(
+        statement.values(name=name, location=location).returning(archive)
+    ).one()
+
+
+def all_archives(connection: Connection) -> Sequence[Row]:
+    return connection.execute(select(archive).order_by(archive.c.name)).all()
+
+
+def note(connection: Connection, archive_id: int, **facts: Any) -> None:
+    connection.execute(update(archive).where(archive.c.id == archive_id).values(facts))
+
+
+def count_present(connection: Connection, archive_id: int) -> int:
+    mine = select(func.count()).where(CURRENT, file.c.archive_id == archive_id)
+    missing = mine.where(file.c.missing_since.is_not(None))
+    return connection.execute(mine).scalar_one() - connection.execute(missing).scalar_one()
+
+
+def last_id(connection: Connection) -> int:
+    return connection.scalar(select(func.max(file.c.id))) or 0
+
+
+def compare(
+    connection: Connection, archive_id: int, entries: Sequence[Entry]
+) -> tuple[list[int], list[Entry]]:
+    """The ids of the entries that are known, and the entries that are new, changed or back."""
+    unsettled = {_key(archive_id, entry.path): entry for entry in entries}
+    known = []
+    for key, file_id, size, mtime_ns, present in connection.execute(
+        _KNOWN, {"keys": list(unsettled)}
+    ):
+        known.append(file_id)
+        if present and size >= 0 and unsettled[key][1:] == (size, mtime_ns):
+            del unsettled[key]
+    return known, sorted(unsettled.values())
+
+
+def record(
+    connection: Connection, source: Row, entries: Sequence[Entry], started: datetime
+) -> None:
+    """Queues each entry. The files of a later sweep go ahead, so a backlog holds nobody up."""
+    by_key = {_key(source.id, entry.path): entry for entry in entries}
+    queued = {"due_at": 0, "rank": -int(started.timestamp() * 1000), "outcome": Outcome.WAITING}
+    rows = select(file).where(file.c.key.in_(by_key), CURRENT).with_for_update()
+    for row in connection.execute(rows).all():
+        entry = by_key[row.key]
+        changes: dict[str, Any] = {"missing_since": None}
+        if (row.size, row.mtime_ns) == entry[1:] and row.size >= 0:
+            changes["unplaced_since"] = now() if row.missing_since else row.unplaced_since
+        elif row.result_id:
+            # The old row keeps its result, until placing shows what the new file makes of it.
+            changes = {"replaced_at": now(), "due_at": None, "lease": None, "attempts": 0}
+        elif row.outcome != Outcome.WAITING:
+            changes |= _facts(entry) | queued
+        connection.execute(update(file).where(file.c.id == row.id).values(changes))
+        if "replaced_at" not in changes:
+            del by_key[row.key]
+    found = {"archive_id": source.id, "found_at": now(), "first_sweep": source.swept_at is None}
+    if new := [{"key": key} | _facts(entry) | found | queued for key, entry in by_key.items()]:
+        connection.execute(insert_new(connection, file), new)
+
+
+def present_ids(connection: Connection, archive_id: int, up_to: int) -> Iterator[Row]:
+    rows = select(file.c.id, file.c.path).where(
+        _PRESENT, file.c.archive_id == archive_id, file.c.id <= up_to
+    )
+    yield from connection.execute(rows.execution_options(yield_per=2000))
+
+
+def mark_missing(connection: Connection, ids: Sequence[int]) -> None:
+    """A vanished file keeps its results. It is placed again, since a copy may now stand for it."""
+    rows = update(file).where(file.c.id.in_(ids), _PRESENT)
+    connection.execute(rows.values(missing_since=now(), unplaced_since=now()))
+
+
+def _facts(entry: Entry) -> dict[str, Any]:
+    path = printable(entry.path)
+    raw_path = None if path == entry.path else os.fsencode(entry.path)
+    return {"path": path, "raw_path": raw_path, "size": entry.size, "mtime_ns": entry.mtime_ns}
+
+
+def _key(archive_id: int, path: str) -> bytes:
+    return blake2b(f"{archive_id}/{path}".encode(errors="surrogatepass"), digest_size=16).digest()

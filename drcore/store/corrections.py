@@ -1,0 +1,79 @@
+"""What a person can put right: whose photograph it is, and erasure."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from drcore.errors import Problem
+from drcore.screening.identity import Identity, reassigned
+from drcore.store.archives import CURRENT
+from drcore.store.columns import Row, now
+from drcore.store.database import insert_new
+from drcore.store.queue import ERASED
+from drcore.store.tables import archive, audit, decision, file, photograph, result, tombstone, visit
+
+
+def record_action(
+    connection: Connection, actor: str, action: str, reference: str = "", detail: str = ""
+) -> None:
+    facts = {"actor": actor, "action": action, "reference": reference, "detail": detail}
+    connection.execute(insert(audit), facts | {"at": now()})
+
+
+def files_at(connection: Connection, path: str) -> Sequence[Row]:
+    """By the path inside an archive, or the whole path."""
+    named = (file.c.path == path) | (archive.c.location + "/" + file.c.path == path)
+    rows = select(file.c.digest, visit.c.reference).select_from(file.join(archive)).outerjoin(visit)
+    return connection.execute(rows.where(named, CURRENT)).all()
+
+
+def reassign(connection: Connection, digest: str, correction: Identity) -> None:
+    """Held by the photograph and not the file, so it outlasts a rename or a fresh copy."""
+    this = photograph.c.digest == digest
+    if earlier := connection.scalar(select(photograph.c.reassignment).where(this)):
+        correction = replace(reassigned(earlier, correction), disputed=False)
+    connection.execute(update(photograph).where(this).values(reassignment=correction))
+    connection.execute(update(file).where(file.c.digest == digest).values(unplaced_since=now()))
+
+
+def issuers_of(connection: Connection, patient_id: str) -> list[str]:
+    tables = (file, visit)
+    rows = [select(each.c.issuer).where(each.c.patient_id == patient_id) for each in tables]
+    return sorted(connection.scalars(rows[0].union(rows[1])))
+
+
+def erase(connection: Connection, issuer: str, patient_id: str) -> list[str]:
+    """Returns the erased visits' references. Hashes stay, to keep the files from returning."""
+    theirs = (file.c.issuer == issuer) & (file.c.patient_id == patient_id)
+    digests = set(connection.scalars(select(file.c.digest).where(theirs))) - {None}
+    copies = file.c.digest.in_(digests)
+    if connection.scalar(select(file.c.id).where(copies, ~theirs, file.c.patient_id != "")):
+        raise Problem(
+            "One of this patient's photographs is also filed under another patient. "
+            "Settle whose it is with `drscreen reassign`, then erase."
+        )
+    own = select(visit.c.id).where(visit.c.issuer == issuer, visit.c.patient_id == patient_id)
+    ids = {*connection.scalars(own), *_former_visits(connection, digests)}
+    references = list(connection.scalars(select(visit.c.reference).where(visit.c.id.in_(ids))))
+    connection.execute(delete(file).where(theirs | copies, ~CURRENT))
+    connection.execute(update(file).where(theirs | copies).values(ERASED))
+    connection.execute(delete(decision).where(decision.c.visit_id.in_(ids)))
+    connection.execute(delete(visit).where(visit.c.id.in_(ids)))
+    connection.execute(update(audit).where(audit.c.reference.in_(references)).values(detail=""))
+    for table in (result, photograph):
+        connection.execute(delete(table).where(table.c.digest.in_(digests)))
+    for digest in digests:
+        connection.execute(insert_new(connection, tombstone), {"digest": digest})
+    return references
+
+
+def _former_visits(connection: Connection, digests: set[str]) -> list[int]:
+    """Withdrawn visits that showed these photographs before anyone knew whose they were."""
+    rows = select(visit.c.id, decision.c.report).join(decision)
+    rows = rows.where(visit.c.patient_id == "", visit.c.urgency.is_(None))
+    return [
+        row.id
+        for row in connection.execute(rows)
+        if any(exhibit.digest in digests for exhibit in row.report.exhibits)
+    ]

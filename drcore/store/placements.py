@@ -1,0 +1,95 @@
+"""Queries that put screened files into visits."""
+
+import secrets
+from collections.abc import Collection, Sequence
+from datetime import date
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+
+from drcore.screening.identity import Identity
+from drcore.store.columns import Row, now
+from drcore.store.tables import archive, file, photograph, result, visit
+
+_REFERENCE_LETTERS = "23456789ABCDEFGHJKMNPQRSTVWXYZ"  # none that is misread on paper
+_FILES = (
+    select(file, photograph.c.reassignment, result.c.outcome.label("found"))
+    .add_columns(result.c.reason.label("found_reason"))
+    .outerjoin(photograph, file.c.digest == photograph.c.digest)
+    .outerjoin(result, file.c.result_id == result.c.id)
+)
+_UPDATE = update(file).where(file.c.id == bindparam("file_id"))
+_VISIT_BY_KEY = select(visit.c.id).where(visit.c.key == bindparam("key"))
+_NEW_VISIT = insert(visit).returning(visit.c.id)
+
+
+def unplaced(connection: Connection, archive_id: int, most: int) -> Sequence[Row]:
+    rows = _FILES.where(file.c.archive_id == archive_id, file.c.unplaced_since.is_not(None))
+    return connection.execute(rows.order_by(file.c.id).limit(most).with_for_update(of=file)).all()
+
+
+def copies_of(connection: Connection, digests: Collection[str]) -> Sequence[Row]:
+    """Every identified file that holds one of these photographs."""
+    rows = _FILES.where(file.c.digest.in_(digests), file.c.identity.is_not(None))
+    return connection.execute(rows.order_by(file.c.id).with_for_update(of=file)).all()
+
+
+def predecessors(connection: Connection, keys: Collection[bytes]) -> Sequence[Row]:
+    """What was at these paths before."""
+    rows = select(file).where(file.c.key.in_(keys), file.c.replaced_at.is_not(None))
+    return connection.execute(rows.order_by(file.c.id)).all()
+
+
+def change(connection: Connection, file_id: int, **facts: Any) -> None:
+    connection.execute(_UPDATE, {"file_id": file_id} | facts)
+
+
+def set_identity(connection: Connection, file_id: int, identity: Identity) -> None:
+    patient = {name: getattr(identity, name) for name in ("issuer", "patient_id", "birth_date")}
+    change(connection, file_id, identity=identity, unplaced_since=None, **patient)
+
+
+def forget(connection: Connection, file_id: int) -> None:
+    connection.execute(delete(file).where(file.c.id == file_id))
+
+
+def use_naming(connection: Connection, archive_id: int, version: str) -> None:
+    """When an archive's rules have changed, all its screened files are identified again."""
+    outdated = update(archive).where(archive.c.id == archive_id, archive.c.naming != version)
+    if connection.execute(outdated.values(naming=version)).rowcount:
+        rows = update(file).where(file.c.archive_id == archive_id, file.c.header.is_not(None))
+        connection.execute(rows.values(unplaced_since=now()))
+
+
+def visit_with_key(connection: Connection, key: str) -> int | None:
+    found: int | None = connection.scalar(_VISIT_BY_KEY, {"key": key})
+    return found
+
+
+def open_visit(
+    connection: Connection, key: str | None, identity: Identity, found_on: date, *, look_back: bool
+) -> int:
+    facts = {
+        "reference": "".join(secrets.choice(_REFERENCE_LETTERS) for _ in range(12)),
+        "key": key,
+        "issuer": identity.issuer if key else "",
+        "patient_id": identity.patient_id,
+        "taken_on": identity.taken_on,
+        "found_on": found_on,
+        "look_back": look_back,
+    }
+    visit_id: int = connection.execute(_NEW_VISIT, facts).scalar_one()
+    return visit_id
+
+
+def nameless_visits(connection: Connection, ids: Collection[int]) -> set[int]:
+    rows = select(visit.c.id).where(visit.c.id.in_(ids), visit.c.patient_id == "")
+    return set(connection.scalars(rows))
+
+
+def mark_stale(connection: Connection, ids: Collection[int]) -> None:
+    """With the same patients' other visits, which a birth date or a later visit bears on."""
+    named = select(visit.c.patient_id).where(visit.c.id.in_(ids), visit.c.patient_id != "")
+    for rows in (visit.c.id.in_(ids), visit.c.patient_id.in_(named)):
+        since = func.coalesce(visit.c.stale_since, bindparam("at", now(), visit.c.stale_since.type))
+        connection.execute(update(visit).where(rows).values(stale_since=since))

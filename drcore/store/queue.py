@@ -1,0 +1,187 @@
+"""The work queue: leases on rows of the file table."""
+
+import os
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, bindparam, func, select, text, update
+
+from drcore.screening.finding import CRASHED, Finding
+from drcore.screening.grades import Outcome
+from drcore.store.columns import now
+from drcore.store.database import clock, insert_new
+from drcore.store.tables import archive, file, photograph, result, tombstone
+
+MOST_ATTEMPTS = 3
+FREE = {"lease": None, "holder": None}
+DONE = FREE | {"due_at": None, "attempts": 0}
+ERASED = DONE | {
+    "outcome": Outcome.UNSUPPORTED,
+    "reason": "erased on request",
+    **dict.fromkeys(["path", "issuer", "patient_id"], ""),
+    **dict.fromkeys(["raw_path", "header", "digest", "result_id", "identity", "birth_date"]),
+    **dict.fromkeys(["visit_id", "unplaced_since"]),
+}
+QUEUED = file.c.due_at.is_not(None)
+# A literal, because SQLite uses a partial index only when it can see the same condition.
+TRIED = text("attempts > 0")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Claim:
+    file_id: int
+    lease: str
+    archive: str
+    root: Path
+    path: str
+    size: int
+    mtime_ns: int
+    attempt: int
+    digest: str | None
+    """Set when the file is being screened again."""
+
+
+def claim(connection: Connection, holder: str, most: int, seconds: float) -> list[Claim]:
+    """A file from a lease that ran out comes alone, so a poison file takes no others with it."""
+    due = file.c.due_at <= clock(connection)
+    for wanted, limit in ((TRIED, 1), (file.c.attempts == 0, most)):
+        chosen = select(file.c.id).where(due, wanted, *([] if wanted is TRIED else [QUEUED]))
+        if wanted is not TRIED:
+            chosen = chosen.order_by(file.c.rank, file.c.id)
+        # Without MATERIALIZED, PostgreSQL may run the subquery again and claim more than the limit.
+        ids = chosen.limit(limit).with_for_update(skip_locked=True).cte()
+        ids = ids.prefix_with("MATERIALIZED", dialect="postgresql")
+        leased = (
+            update(file)
+            .where(file.c.id.in_(select(ids.c.id)))
+            .values(
+                due_at=clock(connection) + seconds,
+                attempts=file.c.attempts + 1,
+                lease=secrets.token_hex(8),
+                holder=holder,
+            )
+        )
+        columns = ("id", "lease", "archive_id", "path", "raw_path", "size", "mtime_ns", "attempts")
+        if rows := connection.execute(leased.returning(*file.c[columns], file.c.digest)).all():
+            break
+    archives = {
+        row.id: row for row in connection.execute(select(*archive.c["id", "name", "location"]))
+    }
+    return [
+        Claim(
+            file_id=row.id,
+            lease=row.lease,
+            archive=archives[row.archive_id].name,
+            root=Path(archives[row.archive_id].location),
+            path=os.fsdecode(row.raw_path) if row.raw_path else row.path,
+            size=row.size,
+            mtime_ns=row.mtime_ns,
+            attempt=row.attempts,
+            digest=row.digest,
+        )
+        for row in sorted(rows, key=lambda row: row.id)
+    ]
+
+
+_HELD = (file.c.id == bindparam("file_id")) & (file.c.lease == bindparam("token"))
+_UPDATE_HELD = update(file).where(_HELD)
+_RESULT_ID = select(result.c.id).where(
+    result.c.digest == bindparam("digest"), result.c.model == bindparam("model")
+)
+_TOMBSTONE = select(tombstone).where(tombstone.c.digest == bindparam("digest"))
+
+
+def complete(connection: Connection, claim: Claim, finding: Finding) -> None:
+    """Does nothing if the lease has passed to another worker."""
+    found = finding.result
+    if not _change(connection, claim, {"holder": None}):
+        return
+    if claim.digest and (not found or found.digest != claim.digest):
+        # Screening again never takes a result away. If the file changed, the sweep sees to it.
+        _change(connection, claim, DONE)
+    elif found and connection.scalar(_TOMBSTONE, {"digest": found.digest}):
+        _change(connection, claim, ERASED)
+    else:
+        facts = {
+            "outcome": finding.outcome,
+            "reason": finding.reason,
+            "header": finding.header,
+            "digest": found and found.digest,
+            "result_id": _store_result(connection, finding),
+            "size": -1 if finding.may_pass else claim.size,
+            "unplaced_since": now(),
+        }
+        _change(connection, claim, DONE | facts)
+
+
+def postpone(
+    connection: Connection, claim: Claim, size: int, mtime_ns: int, seconds: float
+) -> None:
+    """For a file that is still being written. The attempt does not count against it."""
+    if claim.digest:
+        complete(connection, claim, CRASHED)
+        return
+    due_at = connection.execute(select(clock(connection))).scalar_one() + seconds
+    facts = {"size": size, "mtime_ns": mtime_ns, "due_at": due_at, "attempts": 0}
+    _change(connection, claim, FREE | facts)
+
+
+def release(connection: Connection, holder: str, *, blame: bool) -> int:
+    """Frees a holder's files now. With blame, the attempt counts against them."""
+    attempts = file.c.attempts if blame else file.c.attempts - 1
+    held = update(file).where(TRIED, file.c.holder == holder)
+    return connection.execute(held.values(**FREE, due_at=0, attempts=attempts)).rowcount
+
+
+def holders(connection: Connection) -> Sequence[str]:
+    held = select(file.c.holder).where(TRIED, file.c.holder.is_not(None))
+    return connection.scalars(held.distinct()).all()
+
+
+def backlog(connection: Connection) -> int:
+    return connection.execute(select(func.count()).where(QUEUED)).scalar_one()
+
+
+def claimable(connection: Connection) -> bool:
+    return _any(connection, QUEUED & (file.c.due_at <= clock(connection)))
+
+
+def in_hand(connection: Connection) -> bool:
+    """Whether any file is claimable or being screened, and not just waiting on a copy."""
+    return claimable(connection) or bool(holders(connection))
+
+
+def _any(connection: Connection, condition: ColumnElement[bool]) -> bool:
+    first = select(file.c.id).where(condition).order_by(file.c.rank, file.c.id).limit(1)
+    return connection.scalar(first) is not None
+
+
+def _change(connection: Connection, claim: Claim, facts: dict[str, Any]) -> bool:
+    held = {"file_id": claim.file_id, "token": claim.lease}
+    return connection.execute(_UPDATE_HELD, held | facts).rowcount == 1
+
+
+def _store_result(connection: Connection, finding: Finding) -> int | None:
+    if not (found := finding.result):
+        return None
+    key = {"digest": found.digest, "model": found.model}
+    # Nobody needs to see a picture that is not of a retina, and it may be a face or a letter.
+    preview = found.preview if finding.graded else b""
+    connection.execute(
+        insert_new(connection, photograph), {"digest": found.digest, "preview": preview}
+    )
+    facts = {
+        "outcome": finding.outcome,
+        "reason": finding.reason,
+        "grade": found.scores.grade if finding.graded else None,
+        "referable_probability": found.scores.referable_probability if finding.graded else None,
+        "scores": found.scores,
+        "heatmap": found.heatmap,
+        "created_at": now(),
+    }
+    connection.execute(insert_new(connection, result), key | facts)
+    result_id: int = connection.execute(_RESULT_ID, key).scalar_one()
+    return result_id

@@ -1,0 +1,98 @@
+"""Makes a photograph look as another camera would have taken it."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from drcore.imaging.field import Floats, Pixels
+
+
+def move(rng: Generator, pixels: Pixels, inside: Pixels, *masks: Pixels) -> list[Pixels]:
+    """Turns, mirrors, stretches and clips a crop, with its field and any masks."""
+    size = len(pixels)
+    angle = rng.uniform(0, 2 * np.pi)
+    turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+    stretch = np.exp(rng.uniform(-0.09, 0.09))
+    linear = turn @ np.diag([rng.choice([-1, 1]) * stretch, 1 / stretch]) * rng.uniform(0.95, 1.1)
+    centre = np.full(2, (size - 1) / 2)
+    matrix = np.column_stack([linear, centre - linear @ centre + rng.normal(0, size / 100, 2)])
+    pixels = cv2.warpAffine(pixels, matrix, (size, size), flags=cv2.INTER_CUBIC)
+    inside, *moved = (
+        cv2.warpAffine(mask, matrix, (size, size), flags=cv2.INTER_NEAREST)
+        for mask in (inside, *masks)
+    )
+    # The outline names the camera, and in public sets the camera goes with the grade.
+    if rng.random() < 0.25:
+        bar = int(size * rng.uniform(0.02, 0.09))
+        inside[:bar] = inside[size - bar :] = 0
+    if rng.random() < 0.25:
+        circle = np.zeros_like(inside)
+        cv2.circle(circle, (size // 2, size // 2), size // 2, 255, cv2.FILLED)
+        inside = cv2.bitwise_and(inside, circle)
+    return [pixels, inside, *(cv2.bitwise_and(mask, inside) for mask in moved)]
+
+
+def rephotograph(rng: Generator, pixels: Pixels) -> Pixels:
+    """Other colour, optics, compression and sensor, none so poor that the grade is lost."""
+    size = len(pixels)
+    if rng.random() < 0.5:
+        saturation = rng.uniform(0.6, 1.25)
+        mixing = saturation * np.eye(3) + (1 - saturation) / 3 + rng.normal(0, 0.02, (3, 3))
+        pixels = cv2.transform(pixels, mixing)
+    levels = np.linspace(0, 1, 256)[:, None] ** np.exp(rng.uniform(-0.35, 0.35))
+    gain = rng.uniform(0.7, 1.15) * rng.uniform(0.85, 1.15, 3)
+    pixels = cv2.LUT(pixels, np.clip(255 * levels * gain + 0.5, 0, 255).astype(np.uint8)[None])
+    optics = rng.random()
+    if optics < 0.2:
+        pixels = cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.4, 1.1) * size / 448)
+    elif optics < 0.65:
+        amount = rng.uniform(0.2, 1.3)
+        soft = cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.7, 1.6))
+        pixels = cv2.addWeighted(pixels, 1 + amount, soft, -amount, 0)
+    # Public sets are smoothed by JPEG. Without noise, a network fails on camera originals.
+    if rng.random() < 0.65:
+        pixels = add_noise(rng, pixels, rng.uniform(0.3, 3.0))
+    if rng.random() < 0.2:
+        quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(55, 95))]
+        encoded = cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), quality)[1]
+        pixels = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB))
+    return pixels
+
+
+def add_noise(rng: Generator, pixels: Pixels, grey_levels: float) -> Pixels:
+    """Gaussian noise, in each channel alone or in brightness."""
+    # Drawing fresh numbers took longer than everything else done to a sample.
+    bank = _noise_bank(pixels.size)
+    start = rng.integers(pixels.size)
+    noise = bank[start : start + pixels.size].reshape(pixels.shape)
+    if rng.random() < 0.5:
+        noise = cv2.cvtColor(cv2.extractChannel(noise, 0), cv2.COLOR_GRAY2RGB)
+    return cv2.addWeighted(pixels, 1, noise, grey_levels, 0, dtype=cv2.CV_8U)
+
+
+@cache
+def _noise_bank(length: int) -> Floats:
+    return np.random.default_rng(0).standard_normal(2 * length, np.float32)
+
+
+def spoil(rng: Generator, pixels: Pixels) -> Pixels:
+    """Blurs, darkens, washes out or hides a photograph until nobody could clear it."""
+    size = len(pixels)
+    match rng.integers(4):
+        case 0:
+            return cv2.GaussianBlur(pixels, (0, 0), size * rng.uniform(0.009, 0.04))
+        case 1:
+            return (pixels * min(0.2, rng.uniform(0, 11) / (pixels.mean() + 1))).astype(np.uint8)
+        case 2:
+            cover = np.full((size, size), rng.uniform(0.85, 0.98))
+            colour = rng.uniform(170, 255) * rng.uniform((0.95, 0.8, 0.7), 1)
+        case _:
+            across = np.linspace(0, 1, size)
+            edge = rng.uniform(0.55, 0.85) + rng.uniform(-0.6, 0.6) * (across[:, None] - 0.5) ** 2
+            cover = np.clip((edge - across) / rng.uniform(0.03, 0.2) + 0.5, 0, 1)
+            cover = np.rot90(cover, int(rng.integers(4)))
+            colour = rng.choice([8, 8, 235]) * rng.uniform(0.8, 1, 3)
+    veiled: Pixels = pixels + cover[..., None] * (colour - pixels)
+    return veiled.astype(np.uint8)

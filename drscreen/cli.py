@@ -1,0 +1,30 @@
+"""The command line. Commands import what they need when they run, so that `--help` is quick."""
+
+import os
+import sys
+
+import typer
+
+from drscreen.commands import correct, inspect, models, screen
+
+app = typer.Typer(
+    help="Screens an archive of fundus photographs for diabetic retinopathy.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they print local variables, which hold patient data
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for group in (screen, inspect, correct, models):
+    app.add_typer(group.app)
+
+
+def main() -> None:
+    from drcore.errors import Problem
+
+    # Work is spread over processes, and idle BLAS threads would only spin against them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(prog_name="drscreen")
+    except Problem as problem:
+        print(problem, file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,81 @@
+"""`drscreen run`: sweep once, screen on this machine, and write the reports."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from drcore.errors import Problem
+from drcore.model.bundle import open_bundle
+from drcore.reports.files import write_index
+from drcore.settings import Archive, Settings
+from drcore.store import queue
+from drcore.store.database import Database
+from drscreen.terminal import Advance
+from scheduler.results import Collector
+from scheduler.sweep import sweep_or_note
+from scheduler.walk import check_root
+from worker.holder import release_orphans
+from worker.local import LocalWorkers
+
+_TICK = 0.25  # seconds
+_INDEX_EVERY = 30
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    database: Database
+    screened: int
+    faults: list[str]
+    """Why an archive could not be swept. The others were."""
+
+
+def run(settings: Settings, archives: Sequence[Archive], advance: Advance) -> Run:
+    open_bundle(settings.model).verify()
+    if len(archives) == 1:
+        check_root(archives[0].path, settings.home)  # before anything is created
+    database = Database(settings)
+    collector = Collector(database, settings, archives)
+    for archive in archives:
+        collector.naming(archive)
+    swept = [
+        sweep_or_note(database, settings, archive, advance=lambda n: advance("Sweeping", n, None))
+        for archive in archives
+    ]
+    faults = [fault for fault in swept if fault]
+    try:
+        if len(faults) == len(archives):
+            raise Problem(" ".join(faults))
+        screened = _screen(settings, database, collector, advance)
+    finally:
+        collector.finish()
+        write_index(database, settings.home)
+    return Run(database=database, screened=screened, faults=faults)
+
+
+def _screen(settings: Settings, database: Database, collector: Collector, advance: Advance) -> int:
+    with database.read() as connection:
+        total = left = queue.backlog(connection)
+    if not total:
+        return 0
+    indexed = moved = time.monotonic()
+    with LocalWorkers(settings, database) as workers:
+        while left:
+            workers.wake(left)
+            started = time.monotonic()
+            while collector.step(more_coming=True) and time.monotonic() - started < 1:
+                pass
+            if started - indexed > _INDEX_EVERY:
+                write_index(database, settings.home)
+                indexed = time.monotonic()
+            workers.pause(_TICK if left > 50 else _TICK / 5)
+            release_orphans(database)
+            with database.read() as connection:
+                before, left = left, queue.backlog(connection)
+                if left != before or queue.in_hand(connection):
+                    moved = time.monotonic()
+            # What is left is still being written, and the next run takes it.
+            if time.monotonic() - moved > 2 * settings.copy_wait + 1:
+                break
+            total = max(total, left)
+            advance("Screening", total - left, total)
+    return total - left

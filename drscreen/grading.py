@@ -1,0 +1,75 @@
+"""`drscreen grade`: files in, one line each out, with no database."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from drcore.errors import Problem
+from drcore.paths import printable
+from drcore.screening.finding import Finding, Result
+from drcore.screening.grades import Outcome
+from drscreen.terminal import plain
+from scheduler.walk import Walk
+
+
+def files_in(paths: Sequence[Path], home: Path) -> Iterator[Path]:
+    for path in paths:
+        if path.is_dir():
+            walk = Walk(path.resolve(), (), home)
+            yield from sorted(path / entry.path for entry in walk)
+            yield from (path / folder for folder, _ in walk.unread)
+        elif path.exists() or path.is_symlink():
+            yield path
+        else:
+            raise Problem(f"{path} does not exist.")
+
+
+def as_json(path: Path, finding: Finding) -> dict[str, Any]:
+    result = finding.graded
+    return {
+        "path": printable(str(path)),
+        "outcome": finding.outcome,
+        "reason": finding.reason,
+        "grade": result and result.scores.grade,
+        "probabilities": result and result.scores.probabilities,
+        "referable_probability": result and result.scores.referable_probability,
+        "heatmap_peak": result and result.peak,
+        "unsure": result and result.scores.unsure,
+        "model": result and result.model,
+    }
+
+
+def as_line(path: Path, finding: Finding) -> str:
+    said = f"{finding.outcome.words} ({finding.reason})"
+    if result := finding.graded:
+        scores = result.scores
+        grade = f"grade {scores.grade.value}, {scores.grade.words.lower()}"
+        chance = f"referable probability {scores.referable_probability:.2f}"
+        if finding.outcome is not Outcome.GRADED:
+            said += f"; possible {grade}" if scores.grade else ""
+        elif scores.unsure:
+            said = f"unsure, grade {scores.grade.value} but close to the referral level; {chance}"
+        else:
+            said = f"{grade}; {chance}"
+    return f"{plain(printable(str(path)))}: {said}"
+
+
+class Heatmaps:
+    """Saves each heatmap under its photograph's name, numbered when names repeat."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._uses: dict[str, int] = {}
+
+    def save(self, path: Path, result: Result) -> Path:
+        from drcore.imaging.evidence import marked, overlay  # OpenCV is slow to import
+
+        stem = path.stem[:100]
+        uses = self._uses[stem.casefold()] = self._uses.get(stem.casefold(), 0) + 1
+        target = self.folder / f"{stem}.heatmap{f'-{uses}' if uses > 1 else ''}.jpg"
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(marked(overlay(result.preview, result.heatmap)))
+        except OSError as error:
+            raise Problem(f"{target} cannot be written: {error.strerror}.") from error
+        return target

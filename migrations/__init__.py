@@ -1,0 +1,1 @@
+"""Alembic migrations. Each file in versions/ starts with its four-digit revision."""

@@ -1,0 +1,1 @@
+"""Finds work and sends results."""

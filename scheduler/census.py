@@ -1,0 +1,43 @@
+"""Counts what an archive holds from headers alone, with no grading and no database."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from drcore.imaging.decode import Source
+from drcore.imaging.picture import Refusal
+from drcore.naming import Naming
+from drcore.paths import printable
+from drcore.settings import Archive, Settings
+from scheduler.walk import Walk, check_root
+
+
+@dataclass
+class Census:
+    kinds: Counter[str] = field(default_factory=Counter)
+    cameras: Counter[str] = field(default_factory=Counter)
+    years: Counter[str] = field(default_factory=Counter)
+    no_id: int = 0
+    no_eye: int = 0
+    unread_folders: list[tuple[str, str]] = field(default_factory=list)
+
+
+def take_census(settings: Settings, archive: Archive, advance: Callable[[int], object]) -> Census:
+    check_root(archive.path, settings.home)
+    naming = Naming(archive)
+    walk = Walk(archive.path, archive.exclude, settings.home)
+    census = Census(unread_folders=walk.unread)
+    for done, entry in enumerate(walk):
+        advance(done)
+        try:
+            header = Source(archive.path / entry.path, header_only=True).header
+        except Refusal as refusal:
+            census.kinds[f"{refusal.outcome}: {refusal}"] += 1
+            continue
+        identity = naming.identify(printable(entry.path), header)
+        census.kinds[header.kind] += 1
+        census.cameras[header.camera or "unknown"] += 1
+        census.years[str(identity.taken_on.year) if identity.taken_on else "unknown"] += 1
+        census.no_id += not identity.patient_id
+        census.no_eye += not identity.eye
+    return census

@@ -1,0 +1,92 @@
+"""Brings the database's list of an archive's files up to date."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import TypeVar
+
+from drcore.errors import Problem
+from drcore.paths import printable
+from drcore.settings import Archive, Settings
+from drcore.store import archives
+from drcore.store.columns import now
+from drcore.store.database import Database
+from scheduler.walk import Listings, Walk, check_root
+
+_BATCH = 2000
+_FOLDERS_NOTED = 100
+T = TypeVar("T")
+
+
+def sweep_or_note(
+    database: Database,
+    settings: Settings,
+    archive: Archive,
+    listings: Listings | None = None,
+    advance: Callable[[int], object] = lambda found: None,
+) -> str:
+    """Returns why the archive could not be swept, if so, and notes that as an alarm.
+
+    Given earlier listings, it looks only at the folders that changed.
+    """
+    try:
+        _sweep(database, settings, archive, listings, advance)
+    except Problem as problem:
+        with database.alone() as connection:
+            row = archives.register(connection, archive)
+            archives.note(connection, row.id, fault=printable(str(problem)))
+        return str(problem)
+    return ""
+
+
+def _sweep(
+    database: Database,
+    settings: Settings,
+    archive: Archive,
+    listings: Listings | None,
+    advance: Callable[[int], object],
+) -> None:
+    check_root(archive.path, settings.home)
+    started, whole = now(), not listings
+    with database.alone() as connection:
+        row = archives.register(connection, archive)
+        held = archives.count_present(connection, row.id) if whole else 0
+        seen = bytearray(archives.last_id(connection) + 1)
+    walk = Walk(archive.path, archive.exclude, settings.home, listings)
+    found = 0
+    for entries in batches(walk):
+        with database.read() as connection:
+            known, unsettled = archives.compare(connection, row.id, entries)
+        for file_id in known:
+            if file_id < len(seen):
+                seen[file_id] = True
+        if unsettled:
+            with database.alone() as connection:
+                archives.record(connection, row, unsettled, started)
+        found += len(entries)
+        advance(found)
+    if held and not found:
+        raise Problem(
+            f"{archive.path} is empty, but held {held:,} files at the last sweep. "
+            "Is the share mounted?"
+        )
+    if whole:
+        _note_vanished(database, row.id, seen, walk)
+        with database.write() as connection:
+            unread = tuple(walk.unread[:_FOLDERS_NOTED])
+            archives.note(connection, row.id, swept_at=now(), unread_folders=unread, fault="")
+
+
+def _note_vanished(database: Database, archive_id: int, seen: bytearray, walk: Walk) -> None:
+    unread = tuple(folder for folder, _ in walk.unread)
+    with database.read() as connection:
+        rows = archives.present_ids(connection, archive_id, len(seen) - 1)
+        vanished = [each for each, path in rows if not seen[each] and not path.startswith(unread)]
+    for ids in batches(vanished):
+        with database.alone() as connection:
+            archives.mark_missing(connection, ids)
+
+
+def batches(items: Iterable[T]) -> Iterator[list[T]]:
+    iterator = iter(items)
+    while batch := list(islice(iterator, _BATCH)):
+        yield batch

@@ -1,0 +1,176 @@
+"""Everything that is not screened is named for what it is."""
+
+import os
+import struct
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pydicom.data
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from PIL import Image
+from pydicom import uid
+
+from drcore.imaging import decode
+from drcore.imaging.evidence import marked
+from drcore.model.bundle import open_bundle
+from drcore.screening.finding import CRASHED
+from drcore.screening.grades import Outcome
+from tests.pictures import dataset, dicom, encoded, eye, jpeg, saved, uncompressed
+from worker.pool import screen_files
+
+
+def green():
+    return eye()[..., 1]
+
+
+UNSUPPORTED = {
+    "OCT": lambda: dicom(SOPClassUID=uid.OphthalmicTomographyImageStorage),
+    "fluorescein": lambda: dicom(ImageType=["ORIGINAL", "PRIMARY", "", "FA"]),
+    "red-free photograph": lambda: dicom(ImageType=["ORIGINAL", "PRIMARY", "", "REDFREE"]),
+    "Wide Field": lambda: dicom(
+        SOPClassUID=uid.WideFieldOphthalmicPhotographyStereographicProjectionImageStorage
+    ),
+    "wide-field": lambda: dicom(Manufacturer="OPTOS"),
+    "a wide-field": lambda: dicom(HorizontalFieldOfView=133),
+    "multi-frame": lambda: dicom(NumberOfFrames=3),
+    "Encapsulated PDF": lambda: dicom(SOPClassUID=uid.EncapsulatedPDFStorage),
+    "DICOMDIR": lambda: (
+        Path(pydicom.data.__file__).parent / "test_files/dicomdirtests/DICOMDIR"
+    ).read_bytes(),
+    "monochrome": lambda: saved(
+        uncompressed(green(), SamplesPerPixel=1, PhotometricInterpretation="MONOCHROME2")
+    ),
+    "a monochrome": lambda: encoded(green().astype(np.uint16) * 257, "PNG"),
+    "monochrome picture": lambda: encoded(np.dstack([green()] * 3)),
+    "such as red-free": lambda: encoded(eye() * np.uint8([0, 1, 0]), "PNG"),
+    "PDF": lambda: b"%PDF-1.7\n",
+    "text": lambda: "Patient list\r\nMüller\r\n".encode(),
+    "ZIP": lambda: b"PK\x03\x04" + bytes(40),
+    "not a JPEG": lambda: b"\x07\x01\x02" * 100,
+    "too small": lambda: encoded(eye()[:20, :20]),
+    "drscreen drew": lambda: marked(jpeg()),
+}
+
+
+def rle():
+    made = uncompressed(eye(size=256))
+    made.compress(uid.RLELossless)
+    return saved(made)
+
+
+def planar():
+    pixels = eye(size=256)
+    return saved(
+        uncompressed(pixels, PlanarConfiguration=1, PixelData=pixels.transpose(2, 0, 1).tobytes())
+    )
+
+
+WHOLE = {
+    "jpeg": lambda: encoded(eye(size=256)),
+    "progressive": lambda: encoded(eye(size=256), progressive=True),
+    "png": lambda: encoded(eye(size=256), "PNG"),
+    "tiff": lambda: encoded(eye(size=256), "TIFF"),
+    "dicom jpeg": lambda: saved(dataset(eye(size=256))),
+    "dicom": lambda: saved(uncompressed(eye(size=256))),
+    "dicom planar": planar,
+    "dicom rle": rle,
+}
+
+
+@pytest.mark.parametrize("reason", UNSUPPORTED)
+def test_what_is_out_of_scope_is_named(reason, screen):
+    finding = screen(UNSUPPORTED[reason]())
+    assert finding.outcome == "unsupported"
+    assert reason in finding.reason
+
+
+@pytest.mark.parametrize("kept", [0, 0.001, 0.3, 0.5, 0.9])
+@pytest.mark.parametrize("filled", [False, True])
+@pytest.mark.parametrize("form", WHOLE)
+def test_an_unfinished_copy_is_unreadable(form, filled, kept, screen):
+    data = WHOLE[form]()
+    part = data[: int(len(data) * kept)]
+    finding = screen(part.ljust(len(data), b"\0") if filled else part, "picture.dcm")
+    assert finding.outcome == "unreadable"
+    assert finding.reason
+
+
+@pytest.mark.parametrize("bars", [(60, 60), (0, 60)])
+def test_black_bars_are_not_an_unfinished_copy(bars, screen):
+    clean = np.where(eye().max(axis=2, keepdims=True) > 20, eye(), 0).astype(np.uint8)
+    pixels = np.pad(clean[60:-60], (bars, (100, 100), (0, 0)))
+    assert screen(saved(uncompressed(pixels))).outcome == "graded"
+
+
+@pytest.mark.parametrize("level", [0, 255])
+def test_a_blank_frame_is_a_failed_photograph_and_never_a_clear_one(level, screen):
+    finding = screen(encoded(np.full((600, 800, 3), level, np.uint8)))
+    assert finding.outcome in ("ungradable", "not_fundus")
+
+
+def test_a_damaged_file_keeps_its_header(screen):
+    finding = screen(dicom(patient="A\\7", side="R")[:-9000])
+    assert (finding.outcome, finding.header.identity.patient_id) == ("unreadable", "A\\7")
+
+
+@pytest.mark.parametrize(
+    ("code", "name"), [("ISO_IR 100", "Müller"), ("ISO_IR 144", "Иванов"), ("GB18030", "王")]
+)
+def test_names_keep_their_character_set(code, name, screen):
+    finding = screen(dicom(SpecificCharacterSet=code, PatientName=f"{name}^A"))
+    assert finding.header.identity.patient_name == f"{name}, A"
+
+
+def test_too_many_pixels_are_refused_from_the_header(screen):
+    data = bytearray(encoded(eye(size=64), "PNG"))
+    data[16:24] = struct.pack(">II", 60_000, 60_000)
+    data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
+    assert "80 megapixels" in screen(bytes(data)).reason
+    assert "80 megapixels" in screen(dicom(Rows=60_000, Columns=60_000)).reason
+
+
+def test_a_file_over_the_limit_still_names_its_patient(screener, tmp_path):
+    (path := tmp_path / "huge").write_bytes(dicom())
+    os.truncate(path, decode.MOST_BYTES + 1)
+    finding = next(screener.screen([path]))
+    assert (finding.outcome, finding.header.identity.patient_id) == ("unreadable", "P1")
+    assert "400 MB" in finding.reason
+
+
+def test_a_pipe_is_never_opened(screener, tmp_path):
+    os.mkfifo(tmp_path / "pipe.jpg")
+    assert "pipe" in next(screener.screen([tmp_path / "pipe.jpg"])).reason
+
+
+def test_a_camera_is_read_from_exif(screen):
+    exif = Image.Exif()
+    exif[0x010F], exif[0x0110] = "Canon", "CR-2"
+    assert screen(encoded(eye(), exif=exif)).header.camera == "Canon CR-2"
+
+
+def test_each_of_pydicoms_own_files_gets_an_outcome_without_a_crash(site):
+    paths = [each for each in Path(pydicom.data.__file__).parent.rglob("*") if each.is_file()]
+    findings = dict(zip(paths, screen_files(paths, open_bundle(), site.settings), strict=True))
+    assert len(findings) > 100
+    assert [path.name for path, finding in findings.items() if finding == CRASHED] == []
+    assert [path.name for path, each in findings.items() if each.outcome == "graded"] == []
+
+
+@pytest.mark.parametrize("form", WHOLE)
+@settings(max_examples=30, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    edits=st.lists(
+        st.tuples(st.integers(0, 900) | st.integers(0, 200_000), st.binary(max_size=4)), max_size=5
+    ),
+    kept=st.just(1.0) | st.floats(0, 1),
+)
+def test_cut_and_altered_files_always_end_in_an_outcome(form, edits, kept, screen):
+    data = bytearray(WHOLE[form]())
+    for at, replacement in edits:
+        data[at % len(data) : at % len(data) + 2] = replacement
+    finding = screen(bytes(data[: int(len(data) * kept)]))
+    assert finding.reason or finding.outcome is Outcome.GRADED
+    assert (finding.result is None) == (finding.outcome in ("unreadable", "unsupported"))

@@ -1,0 +1,61 @@
+"""Photographs and DICOM files that the tests build from the demo's public-domain retina."""
+
+from datetime import date
+from functools import cache
+from io import BytesIO
+
+import numpy as np
+from PIL import Image
+from pydicom import uid
+
+from drscreen import demo
+
+TODAY = date.today()
+SICK = 170  # painted lesions
+
+
+@cache
+def eye(seed=0, lesions=0, size=768):
+    pixels = demo.eye(seed, "L", lesions)
+    return np.asarray(Image.fromarray(pixels).resize((size, size), Image.Resampling.BOX))
+
+
+def encoded(pixels, kind="JPEG", **options):
+    image = pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)
+    if kind == "JPEG":
+        options.setdefault("quality", 95)
+    image.save(out := BytesIO(), kind, **options)
+    return out.getvalue()
+
+
+def jpeg(seed=0, lesions=0):
+    return encoded(eye(seed, lesions))
+
+
+def dataset(pixels, patient="P1", side="L", day=TODAY, **elements):
+    made = demo.as_dicom(pixels, side, patient, "Doe^Jo", day or TODAY)
+    if day is None:
+        made.StudyDate = ""
+    for keyword, value in elements.items():
+        setattr(made, keyword, value)
+    return made
+
+
+def uncompressed(pixels, syntax=uid.ExplicitVRLittleEndian, **elements):
+    made = dataset(eye(), PhotometricInterpretation="RGB")
+    made.file_meta.TransferSyntaxUID = syntax
+    made.Rows, made.Columns = pixels.shape[:2]
+    del made.PixelData
+    made.add_new("PixelData", "OB" if pixels.dtype == np.uint8 else "OW", pixels.tobytes())
+    for keyword, value in elements.items():
+        setattr(made, keyword, value)
+    return made
+
+
+def saved(made):
+    made.save_as(out := BytesIO(), enforce_file_format=True)
+    return out.getvalue()
+
+
+def dicom(seed=0, lesions=0, patient="P1", side="L", day=TODAY, **elements):
+    return saved(dataset(eye(seed, lesions), patient, side, day, **elements))

@@ -1,0 +1,110 @@
+"""A home folder and an archive, screened in this process or through the real command."""
+
+import csv
+import io
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from drcore.reports import exports
+from drcore.reports.files import write_index
+from drcore.settings import load_settings
+from drcore.store.database import Database
+from scheduler.results import Collector
+from scheduler.sweep import sweep_or_note
+from worker.loop import Worker
+
+COMMAND = [sys.executable, "-m", "drscreen"]
+
+
+class Site:
+    def __init__(self, folder, screener):
+        self.folder, self.screener = folder, screener
+        self.home, self.archive = folder / "home", folder / "archive"
+        self.archive.mkdir()
+        self.home.mkdir()
+        self._database = None
+
+    @property
+    def settings(self):
+        return load_settings()
+
+    @property
+    def database(self):
+        self._database = self._database or Database(self.settings)
+        return self._database
+
+    def close(self):
+        if self._database:
+            self._database.engine.dispose()
+
+    def configure(self, text):
+        (self.home / "drscreen.toml").write_text(text)
+
+    def configure_archive(self, text):
+        self.configure(f'[[archives]]\nname = "main"\npath = "{self.archive}"\n{text}')
+
+    def put(self, name, data):
+        path = self.archive / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        before = path.stat().st_mtime_ns if path.exists() else None
+        path.write_bytes(data)
+        if before:  # the clock may not have ticked
+            os.utime(path, ns=(before + 10**9, before + 10**9))
+        return path
+
+    def archives(self):
+        return self.settings.archives or self.settings.archives_for(str(self.archive))
+
+    def sweep(self):
+        return [sweep_or_note(self.database, self.settings, each) for each in self.archives()]
+
+    def worker(self):
+        return Worker(self.settings, self.database, self.screener)
+
+    def collect(self):
+        Collector(self.database, self.settings, self.archives()).finish()
+        write_index(self.database, self.home)
+
+    def screen(self):
+        assert not any(self.sweep())
+        self.worker().drain(lambda: False)
+        self.collect()
+
+    def images(self):
+        return {row["path"]: row for row in self._export(exports.export_images)}
+
+    def outcomes(self):
+        return {path: row["outcome"] for path, row in self.images().items()}
+
+    def visits(self):
+        return self._export(exports.export_visits)
+
+    def urgencies(self):
+        return {row["patient_id"]: row["urgency"] for row in self.visits()}
+
+    def report(self, visit):
+        return words((self.home / visit["report"]).read_text())
+
+    def command(self, *arguments, status=0, **options):
+        done = subprocess.run(
+            [*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    def _export(self, export):
+        with self.database.read() as connection:
+            export(connection, out := io.StringIO())
+        return list(csv.DictReader(io.StringIO(out.getvalue())))
+
+
+def words(page):
+    """What a reader sees."""
+    return " ".join(re.sub(r"(?s)<style.*?</style>|<[^>]*>", "", page).split())
+
+
+POISON = str(Path(__file__).parent / "poison")

@@ -1,0 +1,1 @@
+"""Does the work: claim, screen, commit."""

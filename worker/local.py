@@ -1,0 +1,91 @@
+"""Supervises worker processes on this machine."""
+
+import multiprocessing
+import os
+import time
+import traceback
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+from typing import Self
+
+from drcore.errors import Problem
+from drcore.model.bundle import open_bundle
+from drcore.model.runtime import best_device, cores
+from drcore.settings import Settings
+from drcore.store import queue
+from drcore.store.database import Database
+from worker.holder import holder_of, release_orphans
+from worker.watchdog import follow_parent
+
+_SPAWN = multiprocessing.get_context("spawn")  # neither CUDA nor a database handle survives a fork
+_MOST_FAILED_STARTS = 5
+_IDLE = 0.1  # seconds between looks at an empty queue
+
+
+class LocalWorkers:
+    def __init__(self, settings: Settings, database: Database) -> None:
+        self.settings, self.database = settings, database
+        self.device = best_device()
+        self.size = settings.workers or (cores() if self.device == "cpu" else 1)
+        self._children: dict[Connection, BaseProcess] = {}
+        self._failed_starts = 0
+
+    def __enter__(self) -> Self:
+        release_orphans(self.database)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for pipe, child in list(self._children.items()):
+            child.kill()
+            self._bury(pipe, blame=False)
+
+    def wake(self, waiting: int) -> None:
+        """Replaces the dead, and starts as many workers as the work can use."""
+        for pipe in [pipe for pipe in self._children if pipe.poll()]:
+            try:
+                fault = pipe.recv()
+            except EOFError:
+                fault = None
+            held = self._bury(pipe, blame=not fault)
+            if fault:
+                raise Problem(fault)
+            self._failed_starts = 0 if held else self._failed_starts + 1
+            if self._failed_starts >= _MOST_FAILED_STARTS * self.size:
+                raise Problem(
+                    "Worker processes keep dying before they read any file. Is memory short?"
+                )
+        while len(self._children) < min(self.size, -(-waiting // 4)):
+            ours, theirs = _SPAWN.Pipe(duplex=False)
+            child = _SPAWN.Process(
+                target=_work, args=(self.settings, self.device, theirs), daemon=True
+            )
+            child.start()
+            theirs.close()
+            self._children[ours] = child
+
+    def pause(self, seconds: float) -> None:
+        """Sleeps, unless a worker dies first."""
+        wait(list(self._children), seconds)
+
+    def _bury(self, pipe: Connection, *, blame: bool) -> int:
+        child = self._children.pop(pipe)
+        child.join()
+        pipe.close()
+        with self.database.write() as connection:
+            return queue.release(connection, holder_of(os.getpid(), child.pid or 0), blame=blame)
+
+
+def _work(settings: Settings, device: str, faults: Connection) -> None:
+    follow_parent()
+    try:
+        from drcore.model.screener import Screener  # only the children need the heavy libraries
+        from worker.loop import Worker
+
+        database = Database(settings)
+        worker = Worker(settings, database, Screener(open_bundle(settings.model), device))
+        while not worker.drain(lambda: False):
+            time.sleep(_IDLE)
+    except Problem as problem:
+        faults.send(str(problem))
+    except Exception:
+        faults.send(f"A worker failed:\n{traceback.format_exc()}")

@@ -1,0 +1,116 @@
+"""Claim, screen, commit. Local processes and Celery both run this."""
+
+import os
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from drcore.errors import Problem
+from drcore.imaging.decode import Source
+from drcore.imaging.picture import Refusal
+from drcore.model.screener import Screener
+from drcore.screening.finding import CRASHED, Finding
+from drcore.screening.grades import Outcome
+from drcore.settings import Settings
+from drcore.store import queue
+from drcore.store.database import Database
+from drcore.store.queue import MOST_ATTEMPTS, Claim
+from worker.holder import holder_of
+from worker.watchdog import deadline
+
+_FILES_A_CLAIM = 8
+
+
+class Worker:
+    def __init__(self, settings: Settings, database: Database, screener: Screener) -> None:
+        self.settings, self.database, self.screener = settings, database, screener
+        self.holder = holder_of(os.getppid(), os.getpid())
+        self._roots = {archive.name: archive.path for archive in settings.archives}
+        screener.check()
+
+    def drain(self, stopping: Callable[[], bool]) -> bool:
+        """Screens until nothing can be claimed, and says whether it was stopped short."""
+        while not stopping():
+            if not (claims := self._claim()):
+                return False
+            try:
+                self._commit(claims, self._screen(claims))
+            except Problem:
+                # The fault is the worker's, and no file should be set aside for it.
+                with self.database.write() as connection:
+                    queue.release(connection, self.holder, blame=False)
+                raise
+        return True
+
+    def _claim(self) -> list[Claim]:
+        most = max(_FILES_A_CLAIM, 2 * self.screener.grader.batch)
+        with self.database.write() as connection:
+            return queue.claim(connection, self.holder, most, 3 * self.settings.file_timeout)
+
+    def _screen(self, claims: Sequence[Claim]) -> list[Finding]:
+        """Stops early rather than outstay the lease."""
+        timeout = self.settings.file_timeout
+        if claims[0].attempt > MOST_ATTEMPTS:
+            return [self._set_aside(claims[0])]
+        started = time.monotonic()
+        screened = self.screener.screen([self._path(claim) for claim in claims])
+        findings: list[Finding] = []
+        while len(findings) < len(claims) and time.monotonic() - started < timeout:
+            with deadline(timeout):
+                findings.append(next(screened))
+        for claim, finding in zip(claims, findings, strict=False):
+            if finding.may_pass:
+                check_mount(self._root(claim))
+        if all(finding.outcome is Outcome.UNREADABLE for finding in findings):
+            self.screener.check()
+        return findings
+
+    def _set_aside(self, claim: Claim) -> Finding:
+        """One last claim reads the header alone, so the file still counts in its visit."""
+        if claim.attempt == MOST_ATTEMPTS + 1:
+            with deadline(self.settings.file_timeout), suppress(Refusal):
+                return replace(CRASHED, header=Source(self._path(claim), header_only=True).header)
+        return CRASHED
+
+    def _commit(self, claims: Sequence[Claim], findings: Sequence[Finding]) -> None:
+        done = [
+            (c, f, self._if_being_written(c, f)) for c, f in zip(claims, findings, strict=False)
+        ]
+        # Two workers that insert the same photographs in different orders would deadlock.
+        done.sort(key=lambda each: each[1].result.digest if each[1].result else "")
+        with self.database.write() as connection:
+            for claim, finding, facts in done:
+                if facts:
+                    wait = self.settings.copy_wait
+                    queue.postpone(connection, claim, facts.st_size, facts.st_mtime_ns, wait)
+                else:
+                    queue.complete(connection, claim, finding)
+            if len(findings) < len(claims):
+                queue.release(connection, self.holder, blame=False)
+
+    def _if_being_written(self, claim: Claim, finding: Finding) -> os.stat_result | None:
+        """A picture that decodes whole is whole, so only a fresh failure has to wait."""
+        if finding.may_pass or claim.attempt > MOST_ATTEMPTS:
+            return None
+        try:
+            facts = self._path(claim).stat()
+        except OSError:
+            return None
+        changed = (facts.st_size, facts.st_mtime_ns) != (claim.size, claim.mtime_ns)
+        fresh = abs(time.time() - facts.st_ctime) < self.settings.copy_wait
+        return facts if changed or (fresh and finding.outcome is Outcome.UNREADABLE) else None
+
+    def _root(self, claim: Claim) -> Path:
+        return self._roots.get(claim.archive, claim.root)
+
+    def _path(self, claim: Claim) -> Path:
+        return self._root(claim) / claim.path
+
+
+def check_mount(root: Path) -> None:
+    with suppress(OSError), os.scandir(root) as entries:
+        if next(entries, None):
+            return
+    raise Problem(f"{root} is missing or empty, so its files are left waiting. Is it mounted?")

@@ -1,0 +1,92 @@
+"""Screens files in supervised processes with no database, for `grade` and `evaluate`."""
+
+import multiprocessing
+import traceback
+from collections.abc import Iterator, Sequence
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+
+from drcore.errors import Problem
+from drcore.model.bundle import Bundle
+from drcore.model.runtime import best_device, cores
+from drcore.screening.finding import CRASHED, Finding
+from drcore.settings import Settings
+from worker.watchdog import deadline, follow_parent
+
+_SPAWN = multiprocessing.get_context("spawn")
+_FILES_WORTH_A_PROCESS = 8
+_FILES_WORTH_A_GPU = 200  # starting CUDA takes seconds
+_AHEAD = 256  # findings held back behind a slow file
+
+
+def screen_files(paths: Sequence[Path], bundle: Bundle, settings: Settings) -> Iterator[Finding]:
+    """One finding for each path, in order. A file that kills its process is `unreadable`."""
+    device = best_device() if len(paths) >= _FILES_WORTH_A_GPU else "cpu"
+    size = settings.workers or (cores() if device == "cpu" else min(cores(), 4))
+    size = min(size, -(-len(paths) // _FILES_WORTH_A_PROCESS))
+    children: dict[Connection, BaseProcess] = {}
+    busy: dict[Connection, int | None] = {}  # None while the model loads
+    idle: list[Connection] = []
+    finished: dict[int, Finding] = {}
+    sent = 0
+    try:
+        for number in range(len(paths)):
+            while number not in finished:
+                while idle and sent < min(len(paths), number + _AHEAD):
+                    busy[pipe := idle.pop()] = sent
+                    pipe.send(paths[sent])
+                    sent += 1
+                while len(busy) + len(idle) < size and sent < len(paths):
+                    pipe, child = _start(bundle, device, settings.file_timeout)
+                    children[pipe], busy[pipe] = child, None
+                ready = wait(list(busy))
+                for pipe in [each for each in busy if each in ready]:
+                    index, finding = busy.pop(pipe), _receive(pipe)
+                    if finding is CRASHED and index is None:
+                        raise Problem("A worker process died while loading the model.")
+                    if finding is CRASHED:
+                        children.pop(pipe).join()
+                    else:
+                        idle.append(pipe)
+                    if index is not None and finding:
+                        finished[index] = finding
+            yield finished.pop(number)
+    finally:
+        for child in children.values():
+            child.kill()
+
+
+def _start(bundle: Bundle, device: str, timeout: float) -> tuple[Connection, BaseProcess]:
+    ours, theirs = _SPAWN.Pipe()
+    child = _SPAWN.Process(target=_serve, args=(bundle, device, timeout, theirs), daemon=True)
+    child.start()
+    theirs.close()
+    return ours, child
+
+
+def _receive(pipe: Connection) -> Finding | None:
+    try:
+        message: Finding | str | None = pipe.recv()
+    except (EOFError, ConnectionError):
+        return CRASHED
+    if isinstance(message, str):
+        raise Problem(message)
+    return message
+
+
+def _serve(bundle: Bundle, device: str, timeout: float, pipe: Connection) -> None:
+    follow_parent()
+    try:
+        from drcore.model.screener import Screener  # only the children need the heavy libraries
+
+        screener = Screener(bundle, device)
+        pipe.send(None)
+        while path := pipe.recv():
+            with deadline(timeout):
+                finding = next(screener.screen([path]))
+            pipe.send(finding)
+    except Problem as problem:
+        pipe.send(str(problem))
+    except Exception:
+        pipe.send(f"A worker failed:\n{traceback.format_exc()}")
