@@ -5,7 +5,7 @@ from drcore.paths import printable
 from drcore.reports.files import delete_reports, write_index
 from drcore.screening.identity import Identity
 from drcore.settings import Settings
-from drcore.store import corrections
+from drcore.store import audit, corrections
 from drcore.store.database import Database
 
 
@@ -19,7 +19,7 @@ def reassign(database: Database, path: str, correction: Identity, actor: str) ->
         if not files[0].digest:
             raise Problem(f"{path} has no screened photograph to reassign.")
         corrections.reassign(connection, files[0].digest, correction)
-        corrections.record_action(connection, actor, "reassigned", files[0].reference or "")
+        audit.record(connection, actor, "reassigned", files[0].reference or "")
 
 
 def issuer_of(database: Database, patient_id: str, chosen: str | None) -> str:
@@ -39,7 +39,7 @@ def erase(database: Database, settings: Settings, issuer: str, patient_id: str, 
         for reference in references:
             # Before the commit: after it, nothing would say which pages were theirs.
             delete_reports(settings.home, reference)
-            corrections.record_action(connection, actor, "erased", reference)
+            audit.record(connection, actor, "erased", reference)
     database.purge_log()
     write_index(database, settings.home)
     return len(references)

@@ -1,6 +1,8 @@
 """Paths inside an archive."""
 
 import os
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 
@@ -14,3 +16,10 @@ class Entry(NamedTuple):
 def printable(path: str) -> str:
     """Bytes that are not UTF-8 become escapes: no database or page takes them as they are."""
     return os.fsencode(path).decode(errors="backslashreplace")
+
+
+def is_mounted(root: Path) -> bool:
+    """An unmounted share looks like an empty folder."""
+    with suppress(OSError), os.scandir(root) as entries:
+        return next(entries, None) is not None
+    return False

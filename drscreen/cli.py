@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from drscreen.commands import correct, inspect, models, screen
+from drscreen.commands import accounts, correct, inspect, mail, models, screen, services
 
 app = typer.Typer(
     help="Screens an archive of fundus photographs for diabetic retinopathy.",
@@ -14,8 +14,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they print local variables, which hold patient data
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (screen, inspect, correct, models):
+for group in (screen, services, inspect, correct, models):
     app.add_typer(group.app)
+for named in (models.site_app, mail.app, accounts.app):
+    app.add_typer(named, no_args_is_help=True)
 
 
 def main() -> None:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from drcore import site_model
 from drcore.errors import Problem
 from drcore.model.bundle import open_bundle
 from drcore.reports.files import write_index
@@ -11,10 +12,10 @@ from drcore.settings import Archive, Settings
 from drcore.store import queue
 from drcore.store.database import Database
 from drscreen.terminal import Advance
+from scheduler.mail import send_all
 from scheduler.results import Collector
 from scheduler.sweep import sweep_or_note
 from scheduler.walk import check_root
-from worker.holder import release_orphans
 from worker.local import LocalWorkers
 
 _TICK = 0.25  # seconds
@@ -25,15 +26,19 @@ _INDEX_EVERY = 30
 class Run:
     database: Database
     screened: int
+    former_model: str
     faults: list[str]
     """Why an archive could not be swept. The others were."""
 
 
 def run(settings: Settings, archives: Sequence[Archive], advance: Advance) -> Run:
-    open_bundle(settings.model).verify()
+    bundle = open_bundle(settings.model)
+    bundle.verify()
     if len(archives) == 1:
         check_root(archives[0].path, settings.home)  # before anything is created
     database = Database(settings)
+    former_model = site_model.follow(database, bundle)
+    site_model.current(database, settings)
     collector = Collector(database, settings, archives)
     for archive in archives:
         collector.naming(archive)
@@ -42,14 +47,19 @@ def run(settings: Settings, archives: Sequence[Archive], advance: Advance) -> Ru
         for archive in archives
     ]
     faults = [fault for fault in swept if fault]
+    screened, stopped = 0, Problem(" ".join(faults)) if len(faults) == len(archives) else None
     try:
-        if len(faults) == len(archives):
-            raise Problem(" ".join(faults))
-        screened = _screen(settings, database, collector, advance)
-    finally:
-        collector.finish()
-        write_index(database, settings.home)
-    return Run(database=database, screened=screened, faults=faults)
+        screened = 0 if stopped else _screen(settings, database, collector, advance)
+    except Problem as problem:
+        stopped = problem  # what was screened before it still needs its reports
+    advance("Writing reports", 0, None)
+    collector.finish()
+    write_index(database, settings.home)
+    advance("Mailing", 0, None)
+    send_all(database, settings)
+    if stopped:
+        raise stopped
+    return Run(database=database, former_model=former_model, screened=screened, faults=faults)
 
 
 def _screen(settings: Settings, database: Database, collector: Collector, advance: Advance) -> int:
@@ -68,7 +78,6 @@ def _screen(settings: Settings, database: Database, collector: Collector, advanc
                 write_index(database, settings.home)
                 indexed = time.monotonic()
             workers.pause(_TICK if left > 50 else _TICK / 5)
-            release_orphans(database)
             with database.read() as connection:
                 before, left = left, queue.backlog(connection)
                 if left != before or queue.in_hand(connection):

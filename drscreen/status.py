@@ -1,10 +1,13 @@
 """What `status` and the end of a run say."""
 
+from datetime import timedelta
 from typing import Any
 
+from drcore.alarms import alarms
 from drcore.reports.paths import INDEX
 from drcore.settings import Settings
-from drcore.store import archives, overview, queue
+from drcore.store import archives, health, outbox, overview, queue, site
+from drcore.store.columns import now
 from drcore.store.database import Database
 from drscreen.terminal import counted, plain
 
@@ -25,13 +28,15 @@ def gather(database: Database, settings: Settings) -> Status:
             "look_back": overview.look_back_count(connection),
             "backlog": queue.backlog(connection),
             "last_sweep": max(swept).astimezone().isoformat(timespec="seconds") if swept else None,
-            "alarms": [source.fault for source in sources if source.fault]
-            + [
-                f"{counted(len(source.unread_folders), 'folder')} in {source.name} could not be "
-                f"read; {INDEX} names them."
-                for source in sources
-                if source.unread_folders
+            "screened_last_hour": health.results_since(connection, now() - timedelta(hours=1)),
+            "model": site.fact(connection, "model") or None,
+            "workers": [
+                {"name": each.holder, "device": each.device, "model": each.model}
+                for each in site.live(connection, "worker")
             ],
+            "watchers": [each.holder for each in site.live(connection, "watcher")],
+            "mail": outbox.counts(connection),
+            "alarms": alarms(connection, settings),
             "index": str(settings.home / INDEX),
         }
 
@@ -43,8 +48,24 @@ def summary(status: Status) -> list[str]:
             f"No longer in the archive: {counted(status['missing'], 'file')}, results kept."
         )
     if status["look_back"]:
-        lines.append(f"Look-back, so never overdue: {counted(status['look_back'], 'visit')}.")
+        held = counted(status["look_back"], "visit")
+        lines.append(
+            f"Held as look-back, in no mail or alarm: {held} (`drscreen export look-back`)."
+        )
+    if any(status["mail"].values()):
+        lines.append(_counts(status["mail"], "mail"))
     return lines + [f"Alarm: {plain(alarm)}" for alarm in status["alarms"]]
+
+
+def operation(status: Status) -> list[str]:
+    devices = "".join(f" on {name}" for name in {each["device"] for each in status["workers"]})
+    return [
+        f"Model: {status['model'] or 'none yet'}",
+        f"Last sweep: {status['last_sweep'] or 'none yet'}",
+        f"Live: {counted(len(status['watchers']), 'watcher')}, "
+        f"{counted(len(status['workers']), 'worker')}{devices}",
+        f"Backlog: {status['backlog']:,}; {status['screened_last_hour']:,} done in the last hour",
+    ]
 
 
 def _counts(counts: dict[str, int], noun: str) -> str:

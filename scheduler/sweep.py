@@ -5,7 +5,7 @@ from itertools import islice
 from typing import TypeVar
 
 from drcore.errors import Problem
-from drcore.paths import printable
+from drcore.paths import is_mounted, printable
 from drcore.settings import Archive, Settings
 from drcore.store import archives
 from drcore.store.columns import now
@@ -31,6 +31,8 @@ def sweep_or_note(
     try:
         _sweep(database, settings, archive, listings, advance)
     except Problem as problem:
+        if listings:
+            listings.clear()  # they may cover files that were never recorded
         with database.alone() as connection:
             row = archives.register(connection, archive)
             archives.note(connection, row.id, fault=printable(str(problem)))
@@ -46,7 +48,7 @@ def _sweep(
     advance: Callable[[int], object],
 ) -> None:
     check_root(archive.path, settings.home)
-    started, whole = now(), not listings
+    started, whole = now(), not listings or not is_mounted(archive.path)
     with database.alone() as connection:
         row = archives.register(connection, archive)
         held = archives.count_present(connection, row.id) if whole else 0

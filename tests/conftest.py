@@ -6,7 +6,7 @@ from hypothesis import settings
 
 from drcore.model.bundle import open_bundle
 from drcore.model.screener import Screener
-from tests.servers import Postgres, program
+from tests.servers import Postgres, Redis, Relay, program
 from tests.site import Site
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # tiny networks gain nothing from threads
@@ -68,3 +68,18 @@ def browser():
 
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def relay(site, monkeypatch):
+    with Relay() as server:
+        site.mail_to(server, monkeypatch)
+        yield server
+
+
+@pytest.fixture
+def redis(site, monkeypatch):
+    require("redis-server")
+    with Redis() as server:
+        monkeypatch.setenv("DRSCREEN_BROKER_URL", server.url)
+        yield server

@@ -4,6 +4,7 @@ from datetime import date
 from functools import cache
 from io import BytesIO
 
+import cv2
 import numpy as np
 from PIL import Image
 from pydicom import uid
@@ -16,8 +17,16 @@ SICK = 170  # painted lesions
 
 @cache
 def eye(seed=0, lesions=0, size=768):
-    pixels = demo.eye(seed, "L", lesions)
+    # The median takes out specks of dust, so that a healthy eye is far from any threshold.
+    pixels = cv2.medianBlur(demo.eye(seed, "L", lesions), 5)
     return np.asarray(Image.fromarray(pixels).resize((size, size), Image.Resampling.BOX))
+
+
+def numbered(pixels, number):
+    """A number drawn into the black corner makes a distinct photograph that grades the same."""
+    pixels = pixels.copy()
+    pixels[:4, :56] = [[[200 * (number >> bit // 4 & 1)] for bit in range(56)]]
+    return pixels
 
 
 def encoded(pixels, kind="JPEG", **options):
@@ -57,5 +66,5 @@ def saved(made):
     return out.getvalue()
 
 
-def dicom(seed=0, lesions=0, patient="P1", side="L", day=TODAY, **elements):
-    return saved(dataset(eye(seed, lesions), patient, side, day, **elements))
+def dicom(seed=0, lesions=0, patient="P1", side="L", day=TODAY, mark=0, **elements):
+    return saved(dataset(numbered(eye(seed, lesions), mark), patient, side, day, **elements))

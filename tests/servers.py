@@ -1,15 +1,20 @@
 """Real servers on loopback, each in a folder of its own. The benchmarks use these too."""
 
+import email.policy
 import glob
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
 import time
 import uuid
+from contextlib import suppress
 
+import psutil
 import psycopg
+from aiosmtpd.controller import Controller
 
 
 def free_port():
@@ -64,3 +69,79 @@ class Postgres:
     def _run(self, name, *arguments):
         command = [program(name), "-D", self.folder, *arguments]
         subprocess.run(command, user=self.user, cwd=self.folder, check=True, capture_output=True)
+
+
+class Redis:
+    def __init__(self, command=("redis-server", "--save", "")):
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+        self.command = [*command, "--bind", "127.0.0.1", "--port", str(self.port)]
+
+    def __enter__(self):
+        self.process = subprocess.Popen(self.command, stdout=subprocess.DEVNULL)
+        wait_for(lambda: listening(self.port))
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+
+    def wipe(self):
+        self.__exit__()
+        self.__enter__()
+
+
+class Relay:
+    """An SMTP server. `on_rcpt` and `on_data` may return a reply to give instead of 250."""
+
+    def __init__(self, **options):
+        self.port, self.messages = free_port(), []
+        self.on_rcpt = self.on_data = lambda *_: None
+        self.controller = Controller(self, hostname="127.0.0.1", port=self.port, **options)
+
+    def __enter__(self):
+        self.controller.start()
+        return self
+
+    def __exit__(self, *_):
+        self.controller.stop()
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if not (reply := self.on_rcpt(address)):
+            envelope.rcpt_tos.append(address)
+        return reply or "250 OK"
+
+    async def handle_DATA(self, server, session, envelope):
+        if not (reply := self.on_data(server)):
+            self.messages.append((envelope.rcpt_tos, envelope.content))
+        return reply or "250 queued"
+
+    def take(self):
+        """Each message since the last call, parsed."""
+        taken, self.messages = self.messages, []
+        parsed = [email.message_from_bytes(data, policy=email.policy.default) for _, data in taken]
+        assert [[each["To"]] for each in parsed] == [recipients for recipients, _ in taken]
+        return parsed
+
+
+class Service:
+    """A long-running command in a process group of its own, with its output in a file."""
+
+    def __init__(self, command, log, env=None):
+        self.command, self.log, self.env = [*map(str, command)], log, env
+
+    def __enter__(self):
+        with open(self.log, "a") as log:
+            self.process = psutil.Popen(
+                self.command, env=self.env, stdout=log, stderr=log, start_new_session=True
+            )
+        return self
+
+    def __exit__(self, *_):
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+
+    def restart(self):
+        self.__exit__()
+        self.__enter__()

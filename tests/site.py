@@ -8,15 +8,25 @@ import subprocess
 import sys
 from pathlib import Path
 
+from drcore import review
+from drcore.alarms import alarms
 from drcore.reports import exports
 from drcore.reports.files import write_index
+from drcore.screening.grades import Grade
+from drcore.screening.identity import Eye
+from drcore.screening.signoff import Quality, Reading, Signoff
 from drcore.settings import load_settings
 from drcore.store.database import Database
+from scheduler.mail import send_all
 from scheduler.results import Collector
 from scheduler.sweep import sweep_or_note
+from tests.pictures import TODAY, dicom
+from tests.servers import Service
 from worker.loop import Worker
 
 COMMAND = [sys.executable, "-m", "drscreen"]
+POISON = str(Path(__file__).parent / "poison")
+PASSWORD = "correct horse battery"
 
 
 class Site:
@@ -68,10 +78,43 @@ class Site:
         Collector(self.database, self.settings, self.archives()).finish()
         write_index(self.database, self.home)
 
-    def screen(self):
+    def screen(self, mail=True):
         assert not any(self.sweep())
         self.worker().drain(lambda: False)
         self.collect()
+        if mail:
+            send_all(self.database, self.settings)
+
+    def visit(self, patient="P1", seed=0, lesions=0, folder=".", **facts):
+        """Both eyes, with any lesions in the right one."""
+        self.put(f"{folder}/{patient}-{seed}/a.dcm", dicom(seed, lesions, patient, "R", **facts))
+        self.put(f"{folder}/{patient}-{seed}/b.dcm", dicom(seed + 1, 0, patient, "L", **facts))
+
+    def sign(self, visit, right, left, oedema=False, reason="Looked closely", **facts):
+        """Each eye is a grade, or a quality that has none."""
+        readings = tuple(
+            Reading(eye=eye, quality=said)
+            if isinstance(said, Quality)
+            else Reading(eye=eye, quality=Quality.GRADABLE, grade=Grade(said), oedema=oedema)
+            for eye, said in zip(Eye, (right, left), strict=True)
+        )
+        signoff = Signoff(
+            grader="grader", signed_on=TODAY, readings=readings, reason=reason, **facts
+        )
+        version = int(re.search(r"v(\d+).html", visit["report"])[1])
+        review.sign(self.database, self.settings, visit["visit"], version, signoff)
+
+    def mail_to(self, relay, monkeypatch):
+        mail = {"HOST": "127.0.0.1", "PORT": relay.port, "SENDER": "screening@example.org"}
+        for name, value in (mail | {"FALLBACK_TO": "fallback@example.org"}).items():
+            monkeypatch.setenv(f"DRSCREEN_MAIL__{name}", str(value))
+
+    def alarms(self):
+        with self.database.read() as connection:
+            return alarms(connection, self.settings)
+
+    def service(self, *arguments):
+        return Service([*COMMAND, *arguments], self.folder / f"{arguments[0]}.log")
 
     def images(self):
         return {row["path"]: row for row in self._export(exports.export_images)}
@@ -105,6 +148,3 @@ class Site:
 def words(page):
     """What a reader sees."""
     return " ".join(re.sub(r"(?s)<style.*?</style>|<[^>]*>", "", page).split())
-
-
-POISON = str(Path(__file__).parent / "poison")

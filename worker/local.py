@@ -9,29 +9,30 @@ from multiprocessing.process import BaseProcess
 from typing import Self
 
 from drcore.errors import Problem
-from drcore.model.bundle import open_bundle
-from drcore.model.runtime import best_device, cores
+from drcore.holder import holder_of
+from drcore.model.runtime import best_device, process_count
 from drcore.settings import Settings
-from drcore.store import queue
+from drcore.store import queue, site
 from drcore.store.database import Database
-from worker.holder import holder_of, release_orphans
+from worker.recovery import release_the_dead
 from worker.watchdog import follow_parent
 
 _SPAWN = multiprocessing.get_context("spawn")  # neither CUDA nor a database handle survives a fork
 _MOST_FAILED_STARTS = 5
-_IDLE = 0.1  # seconds between looks at an empty queue
+_AFTER_A_FAULT = 10  # seconds
+_IDLE = 0.25  # seconds between looks at an empty queue
 
 
 class LocalWorkers:
-    def __init__(self, settings: Settings, database: Database) -> None:
-        self.settings, self.database = settings, database
+    def __init__(self, settings: Settings, database: Database, *, service: bool = False) -> None:
+        """In a service, a worker with a fault keeps trying. Otherwise its fault ends the job."""
+        self.settings, self.database, self.service = settings, database, service
         self.device = best_device()
-        self.size = settings.workers or (cores() if self.device == "cpu" else 1)
+        self.size = settings.workers or process_count(self.device)
         self._children: dict[Connection, BaseProcess] = {}
         self._failed_starts = 0
 
     def __enter__(self) -> Self:
-        release_orphans(self.database)
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -39,8 +40,9 @@ class LocalWorkers:
             child.kill()
             self._bury(pipe, blame=False)
 
-    def wake(self, waiting: int) -> None:
+    def wake(self, waiting: int | None = None) -> None:
         """Replaces the dead, and starts as many workers as the work can use."""
+        release_the_dead(self.database)
         for pipe in [pipe for pipe in self._children if pipe.poll()]:
             try:
                 fault = pipe.recv()
@@ -54,10 +56,10 @@ class LocalWorkers:
                 raise Problem(
                     "Worker processes keep dying before they read any file. Is memory short?"
                 )
-        while len(self._children) < min(self.size, -(-waiting // 4)):
+        while len(self._children) < min(self.size, -(-waiting // 4) if waiting else self.size):
             ours, theirs = _SPAWN.Pipe(duplex=False)
             child = _SPAWN.Process(
-                target=_work, args=(self.settings, self.device, theirs), daemon=True
+                target=_work, args=(self.settings, self.device, self.service, theirs), daemon=True
             )
             child.start()
             theirs.close()
@@ -72,18 +74,24 @@ class LocalWorkers:
         child.join()
         pipe.close()
         with self.database.write() as connection:
-            return queue.release(connection, holder_of(os.getpid(), child.pid or 0), blame=blame)
+            holder = holder_of(os.getpid(), child.pid or 0)
+            site.leave(connection, holder)
+            return queue.release(connection, holder, blame=blame)
 
 
-def _work(settings: Settings, device: str, faults: Connection) -> None:
+def _work(settings: Settings, device: str, service: bool, faults: Connection) -> None:
     follow_parent()
     try:
-        from drcore.model.screener import Screener  # only the children need the heavy libraries
-        from worker.loop import Worker
+        from worker.station import Station  # only the children need the heavy libraries
 
-        database = Database(settings)
-        worker = Worker(settings, database, Screener(open_bundle(settings.model), device))
-        while not worker.drain(lambda: False):
+        station = Station(settings, device)
+        while True:
+            try:
+                station.drain(lambda: False)
+            except Problem:
+                if not service:
+                    raise
+                time.sleep(_AFTER_A_FAULT)
             time.sleep(_IDLE)
     except Problem as problem:
         faults.send(str(problem))

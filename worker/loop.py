@@ -8,16 +8,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from drcore.errors import Problem
+from drcore.holder import holder_of
 from drcore.imaging.decode import Source
 from drcore.imaging.picture import Refusal
 from drcore.model.screener import Screener
+from drcore.paths import is_mounted
 from drcore.screening.finding import CRASHED, Finding
 from drcore.screening.grades import Outcome
 from drcore.settings import Settings
-from drcore.store import queue
+from drcore.store import archives, queue, site
 from drcore.store.database import Database
 from drcore.store.queue import MOST_ATTEMPTS, Claim
-from worker.holder import holder_of
 from worker.watchdog import deadline
 
 _FILES_A_CLAIM = 8
@@ -27,14 +28,13 @@ class Worker:
     def __init__(self, settings: Settings, database: Database, screener: Screener) -> None:
         self.settings, self.database, self.screener = settings, database, screener
         self.holder = holder_of(os.getppid(), os.getpid())
-        self._roots = {archive.name: archive.path for archive in settings.archives}
+        self.outdated = False
+        self._roots: dict[int, Path] = {}
         screener.check()
 
     def drain(self, stopping: Callable[[], bool]) -> bool:
-        """Screens until nothing can be claimed, and says whether it was stopped short."""
-        while not stopping():
-            if not (claims := self._claim()):
-                return False
+        """Screens until nothing can be claimed. True if the site has moved to another model."""
+        while not stopping() and (claims := self._claim()):
             try:
                 self._commit(claims, self._screen(claims))
             except Problem:
@@ -42,12 +42,27 @@ class Worker:
                 with self.database.write() as connection:
                     queue.release(connection, self.holder, blame=False)
                 raise
-        return True
+        return self.outdated
 
     def _claim(self) -> list[Claim]:
+        """Only with the site's model, and only from archives that this machine can see."""
+        with self.database.read() as connection:
+            self.outdated = site.fact(connection, "model") not in ("", self.screener.bundle.version)
+            if self.outdated or not queue.claimable(connection):
+                return []
+            rows = archives.all_archives(connection)
+        self._roots = {row.id: self.settings.root_of(row.name, row.location) for row in rows}
+        with deadline(self.settings.file_timeout):
+            lost = [key for key, root in self._roots.items() if not is_mounted(root)]
         most = max(_FILES_A_CLAIM, 2 * self.screener.grader.batch)
         with self.database.write() as connection:
-            return queue.claim(connection, self.holder, most, 3 * self.settings.file_timeout)
+            claims = queue.claim(
+                connection, self.holder, most, 3 * self.settings.file_timeout, lost
+            )
+            for key in lost if not claims else []:
+                if queue.waits_in(connection, key):
+                    raise _unmounted(self._roots[key])
+        return claims
 
     def _screen(self, claims: Sequence[Claim]) -> list[Finding]:
         """Stops early rather than outstay the lease."""
@@ -61,8 +76,8 @@ class Worker:
             with deadline(timeout):
                 findings.append(next(screened))
         for claim, finding in zip(claims, findings, strict=False):
-            if finding.may_pass:
-                check_mount(self._root(claim))
+            if finding.may_pass and not is_mounted(self._roots[claim.archive_id]):
+                raise _unmounted(self._roots[claim.archive_id])
         if all(finding.outcome is Outcome.UNREADABLE for finding in findings):
             self.screener.check()
         return findings
@@ -102,15 +117,9 @@ class Worker:
         fresh = abs(time.time() - facts.st_ctime) < self.settings.copy_wait
         return facts if changed or (fresh and finding.outcome is Outcome.UNREADABLE) else None
 
-    def _root(self, claim: Claim) -> Path:
-        return self._roots.get(claim.archive, claim.root)
-
     def _path(self, claim: Claim) -> Path:
-        return self._root(claim) / claim.path
+        return self._roots[claim.archive_id] / claim.path
 
 
-def check_mount(root: Path) -> None:
-    with suppress(OSError), os.scandir(root) as entries:
-        if next(entries, None):
-            return
-    raise Problem(f"{root} is missing or empty, so its files are left waiting. Is it mounted?")
+def _unmounted(root: Path) -> Problem:
+    return Problem(f"{root} is missing or empty, so its files are left waiting. Is it mounted?")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from drcore.errors import Problem
 from drcore.model.bundle import Bundle
+from drcore.model.memory import reuse_freed_memory
 from drcore.model.runtime import best_device, cores
 from drcore.screening.finding import CRASHED, Finding
 from drcore.settings import Settings
@@ -80,6 +81,7 @@ def _serve(bundle: Bundle, device: str, timeout: float, pipe: Connection) -> Non
     try:
         from drcore.model.screener import Screener  # only the children need the heavy libraries
 
+        reuse_freed_memory()
         screener = Screener(bundle, device)
         pipe.send(None)
         while path := pipe.recv():

@@ -67,7 +67,7 @@ def _find_field(pixels: Pixels) -> tuple[Box, Floats]:
     scale = min(1.0, _SEARCH_SIDE / max(pixels.shape[:2]))
     rows, columns = (max(1, round(side * scale)) for side in pixels.shape[:2])
     small = cv2.resize(pixels, (columns, rows), interpolation=cv2.INTER_LINEAR)
-    lit = cv2.morphologyEx(_lit(small), cv2.MORPH_OPEN, _LETTER)
+    lit = _trimmed(_lit(small))
     patches, _ = cv2.findContours(lit, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     areas = [cv2.contourArea(patch) for patch in patches]
     if max(areas, default=0) < _SMALLEST_FIELD * rows * columns:
@@ -78,6 +78,15 @@ def _find_field(pixels: Pixels) -> tuple[Box, Floats]:
     left, top, width, height = cv2.boundingRect(hull)
     box = Box(left=left / columns, top=top / rows, width=width / columns, height=height / rows)
     return box, (hull - (left, top)) / (max(1, width - 1), max(1, height - 1))
+
+
+def _trimmed(lit: Pixels) -> Pixels:
+    """Without lettering, or the camera's orientation notch and the black beside it."""
+    lit = cv2.morphologyEx(lit, cv2.MORPH_OPEN, _LETTER)
+    width = max(lit.shape) // 20 * 2 + 1
+    around = cv2.blur(lit, (width, width), borderType=cv2.BORDER_CONSTANT)
+    # Half of the square around a point on the field's edge is lit, and less around one on a bump.
+    return cv2.bitwise_and(lit, cv2.threshold(around, 115, 255, cv2.THRESH_BINARY)[1])
 
 
 def _lit(small: Pixels) -> Pixels:

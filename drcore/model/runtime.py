@@ -49,17 +49,26 @@ def open_runtime(bundle: Bundle, part: Part, device: str) -> Runtime:
 
 def best_device() -> str:
     """Safe before a fork: it asks the driver's management library, and starts no CUDA context."""
-    if not find_spec("torch") or not find_spec("timm"):
-        return "cpu"
-    try:
-        # Importing torch takes seconds, so rule a GPU out first.
-        ctypes.CDLL("nvml.dll" if sys.platform == "win32" else "libnvidia-ml.so.1")
-    except OSError:
+    # Importing torch takes seconds, so rule a GPU out first.
+    if not (has_gpu_driver() and find_spec("torch") and find_spec("timm")):
         return "cpu"
     os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"
     import torch
 
     return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def has_gpu_driver() -> bool:
+    try:
+        ctypes.CDLL("nvml.dll" if sys.platform == "win32" else "libnvidia-ml.so.1")
+    except OSError:
+        return False
+    return True
+
+
+def process_count(device: str) -> int:
+    """One for each core, or one that decodes on threads and feeds the GPU."""
+    return cores() if device == "cpu" else 1
 
 
 def cores() -> int:

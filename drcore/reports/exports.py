@@ -1,15 +1,17 @@
 """CSV exports, streamed."""
 
 import csv
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import TextIO
 
-from sqlalchemy import Connection
+from sqlalchemy import ColumnElement, Connection
 
 from drcore.reports.paths import report_path
 from drcore.screening.identity import Identity
 from drcore.screening.policy import Urgency
-from drcore.store import overview
+from drcore.screening.signoff import Quality
+from drcore.store import audit, outbox, overview
 
 
 def export_images(connection: Connection, out: TextIO) -> None:
@@ -27,18 +29,69 @@ def export_images(connection: Connection, out: TextIO) -> None:
     write_csv(out, f"{headings} issuer archive model missing_since".split(), rows)
 
 
-def export_visits(connection: Connection, out: TextIO) -> None:
-    headings = (
-        "visit patient_id taken_on urgency due_on report issuer needs_review look_back superseded"
-    )
+def export_visits(
+    connection: Connection, out: TextIO, which: ColumnElement[bool] = overview.DECIDED
+) -> None:
+    headings = "visit patient_id taken_on urgency due_on report issuer clinic state urgency_before"
+    flags = ("needs_review", "signed", "look_back", "held", "superseded")
     rows = (
         (
             *(row.reference, row.patient_id, row.taken_on, Urgency(row.urgency).key, row.due_on),
-            *(report_path(row.reference, row.version), row.issuer),
-            *(str(flag).lower() for flag in (row.needs_review, row.look_back, row.superseded)),
+            *(report_path(row.reference, row.version), row.issuer, row.clinic, row.state),
+            None if row.rescreened_from is None else Urgency(row.rescreened_from).key,
+            *(str(getattr(row, flag)).lower() for flag in flags),
         )
-        for row in overview.every_visit(connection)
+        for row in overview.every_visit(connection, which)
     )
+    write_csv(out, [*headings.split(), *flags], rows)
+
+
+def export_look_back(connection: Connection, out: TextIO) -> None:
+    export_visits(connection, out, overview.LOOK_BACK)
+
+
+def export_changes(connection: Connection, out: TextIO) -> None:
+    export_visits(connection, out, overview.CHANGED)
+
+
+def export_labels(connection: Connection, out: TextIO) -> None:
+    """Each photograph of a signed eye takes that eye's grade, as public sets do."""
+
+    def rows() -> Iterator[Iterable[object]]:
+        for row in overview.signed_files(connection):
+            who = row.identity
+            reading = row.report.signoff.of_eye(who.eye)
+            if reading and reading.quality is Quality.GRADABLE:
+                patient = f"{who.issuer}/{who.patient_id}" if who.patient else row.report.reference
+                yield (
+                    Path(row.location, row.path),
+                    reading.grade.value,
+                    patient,
+                    who.eye,
+                    row.camera,
+                )
+
+    write_csv(out, ["file", "grade", "patient", "eye", "source"], rows())
+
+
+def export_audit(connection: Connection, out: TextIO, patient: tuple[str, str] | None) -> None:
+    rows = (
+        (row.at.isoformat(timespec="seconds"), row.actor, row.action, row.reference, row.detail)
+        for row in audit.trail(connection, patient)
+    )
+    write_csv(out, ["at", "actor", "action", "visit", "detail"], rows)
+
+
+def export_outbox(connection: Connection, out: TextIO) -> None:
+    rows = (
+        (
+            *(row.id, row.state, row.kind, row.reference, Urgency(row.urgency).key),
+            *(row.clinic, row.recipient, row.attempts),
+            *(row.tried_at and row.tried_at.isoformat(timespec="seconds"), row.reply),
+        )
+        for row in outbox.every_mail(connection)
+    )
+    headings = "number state kind reference urgency clinic recipient attempts tried_at reply"
     write_csv(out, headings.split(), rows)
 
 

@@ -7,6 +7,7 @@ from importlib.resources import files
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
+from drcore.reports.text import as_text
 from drcore.screening.grades import Grade, Outcome
 from drcore.screening.identity import Eye
 from drcore.screening.policy import Urgency
@@ -28,7 +29,11 @@ def environment() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    jinja.filters |= {"day": day, "count": "{:,}".format, "percent": percent}
+    return equip(jinja)
+
+
+def equip(jinja: Environment) -> Environment:
+    jinja.filters |= {"day": day, "count": "{:,}".format, "percent": percent, "as_text": as_text}
     jinja.globals |= {"Eye": Eye, "Grade": Grade, "Outcome": Outcome, "Urgency": Urgency}
     return jinja
 

@@ -68,12 +68,16 @@ class Assessment:
 
 
 def assess(
-    photographs: Sequence[Photograph], *, both_eyes: bool, doubts: Sequence[str] = ()
+    photographs: Sequence[Photograph],
+    *,
+    both_eyes: bool,
+    doubts: Sequence[str] = (),
+    excused: Sequence[Eye | None] = (),
 ) -> Assessment:
     """The worse eye decides. Poor quality blocks an all-clear, but never lowers urgency."""
     seen = worst(photographs)
     trusted = worst([photograph for photograph in photographs if photograph.gradable])
-    reasons = [*_unseen_eyes(photographs, both_eyes), *doubts]
+    reasons = [*_unseen_eyes(photographs, both_eyes, excused), *doubts]
     if not seen.refers and any(photograph.unsure for photograph in counted(photographs)):
         reasons.append("The model is unsure: a photograph scored just under the referral level.")
     urgency = max(seen, Urgency.REVIEW) if reasons else seen
@@ -91,13 +95,15 @@ def counted(photographs: Sequence[Photograph]) -> list[Photograph]:
     return [each for each in photographs if each.gradable or each.eye not in seen]
 
 
-def _unseen_eyes(photographs: Sequence[Photograph], both_eyes: bool) -> list[str]:
+def _unseen_eyes(
+    photographs: Sequence[Photograph], both_eyes: bool, excused: Sequence[Eye | None]
+) -> list[str]:
     seen = {photograph.eye for photograph in photographs if photograph.gradable}
     if not both_eyes:
         return [] if seen else ["The photograph is too poor to clear."]
     tried = {photograph.eye for photograph in photographs}
     reasons = []
-    for eye in Eye:
+    for eye in (each for each in Eye if each not in excused):
         if eye not in tried and None in seen:
             reasons.append(f"No photograph is marked as the {eye} eye.")
         elif eye not in tried and None not in tried:

@@ -9,6 +9,7 @@ from drcore.screening.finding import Scores
 from drcore.screening.grades import Grade, Outcome
 from drcore.screening.identity import Eye, Identity
 from drcore.screening.policy import Assessment, Photograph
+from drcore.screening.signoff import Signoff
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +34,11 @@ class Report:
     due_on: date
     exhibits: tuple[Exhibit, ...]
     """Empty when every photograph has moved to another visit, which withdraws this one."""
+    doubts: tuple[str, ...] = ()
+    """Those of the review reasons that are about identity."""
+    signoff: Signoff | None = None
+    stands: bool = False
+    """The urgency is an earlier model's, kept because its referral was sent or booked."""
 
     @property
     def withdrawn(self) -> bool:
@@ -41,9 +47,42 @@ class Report:
     @property
     def grade(self) -> Grade | None:
         """The worst grade, unless showing it would read as an all-clear that was not given."""
-        grades = [exhibit.grade for exhibit in self.exhibits if exhibit.grade is not None]
-        worst = max(grades, default=Grade.NONE)
-        return worst if worst.referable or not self.assessment.reasons else None
+        signed = self.signoff.readings if self.signoff else ()
+        seen = self.signoff.seen if self.signoff else ()
+        grades = [each.grade for each in self.exhibits if each.digest not in seen]
+        grades += [reading.grade for reading in signed]
+        worst = max((grade for grade in grades if grade is not None), default=None)
+        if worst is None or self.stands or (self.assessment.reasons and not worst.referable):
+            return None
+        return worst
+
+    @property
+    def signed(self) -> bool:
+        """A grader has seen all that the report now rests on."""
+        if not self.signoff or digests(self.exhibits) != set(self.signoff.seen):
+            return False
+        return set(self.doubts) <= set(self.signoff.doubts)
+
+    @property
+    def eyes(self) -> list[Eye | None]:
+        """Those that a grader must account for."""
+        return [*Eye] if self.identity.patient else [each.eye for each in self.exhibits[:1]]
+
+    @property
+    def search_text(self) -> str:
+        who = self.identity
+        paths = [] if who.patient else [exhibit.path for exhibit in self.exhibits]
+        return " ".join([self.reference, who.patient_id, who.patient_name, *paths]).casefold()
+
+    def is_rescreen_of(self, other: "Report") -> bool:
+        """Another model's results are all that differs in the evidence."""
+
+        def evidence(report: Report) -> object:
+            photographs = {(exhibit.digest, exhibit.eye) for exhibit in report.exhibits}
+            return photographs, report.identity, report.doubts, report.signoff
+
+        results = [{each.result_id for each in report.exhibits} for report in (self, other)]
+        return evidence(self) == evidence(other) and results[0] != results[1]
 
     def of_eye(self, eye: Eye | None) -> list[Exhibit]:
         return [exhibit for exhibit in self.exhibits if exhibit.eye == eye]
@@ -54,6 +93,10 @@ class Report:
 
     def _unnamed(self) -> "Report":
         return replace(self, exhibits=tuple(replace(each, path="") for each in self.exhibits))
+
+
+def digests(exhibits: Sequence[Exhibit]) -> set[str]:
+    return {exhibit.digest for exhibit in exhibits if exhibit.digest}
 
 
 def shown(exhibits: Sequence[Exhibit]) -> tuple[Exhibit, ...]:

@@ -3,22 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, delete, select, update
 
 from drcore.errors import Problem
 from drcore.screening.identity import Identity, reassigned
+from drcore.store import outbox
 from drcore.store.archives import CURRENT
 from drcore.store.columns import Row, now
 from drcore.store.database import insert_new
 from drcore.store.queue import ERASED
-from drcore.store.tables import archive, audit, decision, file, photograph, result, tombstone, visit
-
-
-def record_action(
-    connection: Connection, actor: str, action: str, reference: str = "", detail: str = ""
-) -> None:
-    facts = {"actor": actor, "action": action, "reference": reference, "detail": detail}
-    connection.execute(insert(audit), facts | {"at": now()})
+from drcore.store.tables import (
+    archive,
+    decision,
+    file,
+    photograph,
+    result,
+    signoff,
+    tombstone,
+    visit,
+)
 
 
 def files_at(connection: Connection, path: str) -> Sequence[Row]:
@@ -58,9 +61,10 @@ def erase(connection: Connection, issuer: str, patient_id: str) -> list[str]:
     references = list(connection.scalars(select(visit.c.reference).where(visit.c.id.in_(ids))))
     connection.execute(delete(file).where(theirs | copies, ~CURRENT))
     connection.execute(update(file).where(theirs | copies).values(ERASED))
-    connection.execute(delete(decision).where(decision.c.visit_id.in_(ids)))
+    outbox.leave_out(connection, ids)
+    for table in (decision, signoff):
+        connection.execute(delete(table).where(table.c.visit_id.in_(ids)))
     connection.execute(delete(visit).where(visit.c.id.in_(ids)))
-    connection.execute(update(audit).where(audit.c.reference.in_(references)).values(detail=""))
     for table in (result, photograph):
         connection.execute(delete(table).where(table.c.digest.in_(digests)))
     for digest in digests:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from drcore.screening.grades import Outcome
 from drcore.screening.policy import Urgency
@@ -12,7 +12,9 @@ from drcore.store.tables import archive, decision, file, result, visit
 from drcore.store.visits import LATEST
 
 DECIDED = visit.c.urgency.is_not(None)
-RANKED = (visit.c.urgency.desc(), visit.c.superseded, visit.c.look_back, visit.c.due_on, visit.c.id)
+RANKED = (visit.c.urgency.desc(), visit.c.superseded, visit.c.held, visit.c.due_on, visit.c.id)
+LOOK_BACK = DECIDED & visit.c.held & ~visit.c.superseded
+CHANGED = visit.c.rescreened_from.is_not(None)
 ATTENTION = (Outcome.UNREADABLE, Outcome.UNGRADABLE, Outcome.NOT_FUNDUS, Outcome.UNSUPPORTED)
 
 
@@ -34,7 +36,7 @@ def visit_counts(connection: Connection) -> dict[Urgency, int]:
 
 
 def look_back_count(connection: Connection) -> int:
-    return connection.execute(select(func.count()).where(DECIDED, visit.c.look_back)).scalar_one()
+    return connection.execute(select(func.count()).where(DECIDED, visit.c.held)).scalar_one()
 
 
 def most_urgent(connection: Connection, most: int) -> Sequence[Row]:
@@ -65,6 +67,19 @@ def every_file(connection: Connection) -> Iterator[Row]:
     yield from connection.execute(rows.execution_options(yield_per=1000))
 
 
-def every_visit(connection: Connection) -> Iterator[Row]:
-    rows = select(visit).where(DECIDED).order_by(*RANKED)
+def every_visit(connection: Connection, which: ColumnElement[bool]) -> Iterator[Row]:
+    rows = select(visit).where(DECIDED, which).order_by(*RANKED)
+    yield from connection.execute(rows.execution_options(yield_per=1000))
+
+
+def signed_files(connection: Connection) -> Iterator[Row]:
+    rows = (
+        select(*file.c["path", "identity", "camera"], decision.c.report, archive.c.location)
+        .select_from(
+            visit.join(decision, LATEST).join(file, file.c.visit_id == visit.c.id).join(archive)
+        )
+        .where(visit.c.signed, CURRENT, file.c.missing_since.is_(None))
+        .where(file.c.outcome.in_([Outcome.GRADED, Outcome.UNGRADABLE]))
+        .order_by(file.c.id)
+    )
     yield from connection.execute(rows.execution_options(yield_per=1000))

@@ -77,6 +77,7 @@ def open_visit(
         "taken_on": identity.taken_on,
         "found_on": found_on,
         "look_back": look_back,
+        "held": look_back,
     }
     visit_id: int = connection.execute(_NEW_VISIT, facts).scalar_one()
     return visit_id

@@ -2,9 +2,8 @@
 
 import os
 import secrets
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, func, select, text, update
@@ -13,7 +12,7 @@ from drcore.screening.finding import CRASHED, Finding
 from drcore.screening.grades import Outcome
 from drcore.store.columns import now
 from drcore.store.database import clock, insert_new
-from drcore.store.tables import archive, file, photograph, result, tombstone
+from drcore.store.tables import file, photograph, result, tombstone
 
 MOST_ATTEMPTS = 3
 FREE = {"lease": None, "holder": None}
@@ -26,6 +25,7 @@ ERASED = DONE | {
     **dict.fromkeys(["visit_id", "unplaced_since"]),
 }
 QUEUED = file.c.due_at.is_not(None)
+_IN_ARCHIVE = ~QUEUED & file.c.replaced_at.is_(None) & file.c.missing_since.is_(None)
 # A literal, because SQLite uses a partial index only when it can see the same condition.
 TRIED = text("attempts > 0")
 
@@ -34,8 +34,7 @@ TRIED = text("attempts > 0")
 class Claim:
     file_id: int
     lease: str
-    archive: str
-    root: Path
+    archive_id: int
     path: str
     size: int
     mtime_ns: int
@@ -44,9 +43,13 @@ class Claim:
     """Set when the file is being screened again."""
 
 
-def claim(connection: Connection, holder: str, most: int, seconds: float) -> list[Claim]:
+def claim(
+    connection: Connection, holder: str, most: int, seconds: float, avoid: Collection[int] = ()
+) -> list[Claim]:
     """A file from a lease that ran out comes alone, so a poison file takes no others with it."""
     due = file.c.due_at <= clock(connection)
+    if avoid:
+        due &= file.c.archive_id.not_in(avoid)
     for wanted, limit in ((TRIED, 1), (file.c.attempts == 0, most)):
         chosen = select(file.c.id).where(due, wanted, *([] if wanted is TRIED else [QUEUED]))
         if wanted is not TRIED:
@@ -67,15 +70,11 @@ def claim(connection: Connection, holder: str, most: int, seconds: float) -> lis
         columns = ("id", "lease", "archive_id", "path", "raw_path", "size", "mtime_ns", "attempts")
         if rows := connection.execute(leased.returning(*file.c[columns], file.c.digest)).all():
             break
-    archives = {
-        row.id: row for row in connection.execute(select(*archive.c["id", "name", "location"]))
-    }
     return [
         Claim(
             file_id=row.id,
             lease=row.lease,
-            archive=archives[row.archive_id].name,
-            root=Path(archives[row.archive_id].location),
+            archive_id=row.archive_id,
             path=os.fsdecode(row.raw_path) if row.raw_path else row.path,
             size=row.size,
             mtime_ns=row.mtime_ns,
@@ -109,6 +108,7 @@ def complete(connection: Connection, claim: Claim, finding: Finding) -> None:
             "outcome": finding.outcome,
             "reason": finding.reason,
             "header": finding.header,
+            "camera": finding.header.camera,
             "digest": found and found.digest,
             "result_id": _store_result(connection, finding),
             "size": -1 if finding.may_pass else claim.size,
@@ -136,6 +136,18 @@ def release(connection: Connection, holder: str, *, blame: bool) -> int:
     return connection.execute(held.values(**FREE, due_at=0, attempts=attempts)).rowcount
 
 
+def requeue_unreadable(connection: Connection) -> int:
+    rows = update(file).where(file.c.outcome == Outcome.UNREADABLE, _IN_ARCHIVE)
+    return connection.execute(rows.values(outcome=Outcome.WAITING, due_at=0, rank=0)).rowcount
+
+
+def requeue_outdated(connection: Connection, model: str) -> int:
+    """Behind all new work. The files keep their outcomes meanwhile."""
+    outdated = select(result.c.id).where(result.c.id == file.c.result_id, result.c.model != model)
+    rows = update(file).where(outdated.exists(), _IN_ARCHIVE)
+    return connection.execute(rows.values(due_at=0, rank=0)).rowcount
+
+
 def holders(connection: Connection) -> Sequence[str]:
     held = select(file.c.holder).where(TRIED, file.c.holder.is_not(None))
     return connection.scalars(held.distinct()).all()
@@ -147,6 +159,10 @@ def backlog(connection: Connection) -> int:
 
 def claimable(connection: Connection) -> bool:
     return _any(connection, QUEUED & (file.c.due_at <= clock(connection)))
+
+
+def waits_in(connection: Connection, archive_id: int) -> bool:
+    return _any(connection, QUEUED & (file.c.archive_id == archive_id))
 
 
 def in_hand(connection: Connection) -> bool:

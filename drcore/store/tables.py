@@ -25,6 +25,7 @@ from drcore.screening.finding import Scores
 from drcore.screening.grades import Outcome
 from drcore.screening.identity import Header, Identity
 from drcore.screening.report import Report
+from drcore.screening.signoff import Signoff
 from drcore.store.columns import Document, Id, Moment
 
 metadata = MetaData()
@@ -73,10 +74,10 @@ result = Table(
     _required("created_at", Moment),
     _required("heatmap", LargeBinary),
     UniqueConstraint("digest", "model", name="one_result_for_each_model"),
+    Index("result_by_time", "created_at"),
     sqlite_autoincrement=True,
 )
 
-# The columns from `version` on repeat the latest decision, so that lists need no join.
 visit = Table(
     "visit",
     metadata,
@@ -88,15 +89,47 @@ visit = Table(
     Column("taken_on", Date),
     _required("found_on", Date),
     _required("look_back", Boolean),
+    _required("superseded", Boolean, False),
+    _required("clinic", Text, ""),
     Column("stale_since", Moment),
+    Column("seconds_to_result", Double),
+    # The latest decision, repeated so that lists need no join.
     _required("version", Integer, 0),
     Column("urgency", Integer),  # none until decided, and once withdrawn
+    Column("grade", Integer),
     Column("due_on", Date),
     _required("needs_review", Boolean, False),
-    _required("superseded", Boolean, False),
+    _required("signed", Boolean, False),
+    _required("search", Text, ""),
+    # The referral.
+    _required("state", Text, ""),
+    Column("state_on", Date),  # the appointment, or the day seen
+    _required("state_note", Text, ""),
+    # Mail.
+    _required("held", Boolean),  # a look-back visit that nobody has released
+    Column("mail_due_at", Moment),
+    _required("digested", Boolean, False),
+    Column("rescreened_from", Integer),  # the urgency before a new model, until that is released
     Index("visit_by_patient", "patient_id", "issuer"),
-    Index("visit_by_urgency", desc("urgency"), "superseded", "look_back", "due_on", "id"),
+    Index("visit_by_day_found", "found_on"),
+    # It also holds every column that a list filters by.
+    Index(
+        "visit_by_urgency",
+        *(desc("urgency"), "superseded", "held", "due_on", "id"),
+        *("state", "clinic", "needs_review", "signed"),
+    ),
+    Index("visit_undigested", "digested", "held", "clinic"),
     _partial("visit_stale", "stale_since", where="stale_since IS NOT NULL"),
+    _partial("visit_to_mail", "mail_due_at", where="mail_due_at IS NOT NULL"),
+    _partial("visit_rescreened", "rescreened_from", where="rescreened_from IS NOT NULL"),
+)
+
+signoff = Table(
+    "signoff",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("visit_id", ForeignKey("visit.id"), nullable=False, index=True),
+    _required("reading", Document(Signoff)),
 )
 
 decision = Table(
@@ -134,6 +167,7 @@ file = Table(
     _required("outcome", Text, Outcome.WAITING.value),
     _required("reason", Text, ""),
     Column("header", Document(Header)),
+    _required("camera", Text, ""),
     Column("digest", ForeignKey("photograph.digest")),
     Column("result_id", ForeignKey("result.id")),
     # Where that puts it.
@@ -172,4 +206,82 @@ audit = Table(
     _required("reference", Text),  # a visit's, with no foreign key: the trail outlives an erasure
     _required("detail", Text),
     Index("audit_by_visit", "reference"),
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("id", Id, primary_key=True),
+    _required("token", Text),  # its Message-ID, the same on every attempt
+    _required("kind", Text),
+    _required("recipient", Text),
+    _required("clinic", Text),
+    _required("notice_only", Boolean),
+    _required("reference", Text),
+    _required("urgency", Integer),
+    Column("replaces", Integer),  # the version that a correction is for
+    _required("created_at", Moment),
+    _required("state", Text, "waiting"),
+    _required("attempts", Integer, 0),
+    _required("next_at", Moment),
+    Column("tried_at", Moment),
+    Column("holder", Text),
+    _required("reply", Text, ""),
+    Index("outbox_by_state", "state"),
+)
+
+outbox_visit = Table(
+    "outbox_visit",
+    metadata,
+    Column("outbox_id", ForeignKey("outbox.id"), primary_key=True),
+    Column("visit_id", ForeignKey("visit.id"), primary_key=True, index=True),
+    _required("version", Integer),
+    _required("overdue", Boolean),
+)
+
+fact = Table("fact", metadata, Column("name", Text, primary_key=True), _required("value", Text))
+
+service = Table(
+    "service",
+    metadata,
+    Column("holder", Text, primary_key=True),
+    _required("role", Text),
+    _required("device", Text, ""),
+    _required("model", Text, ""),
+    _required("fault", Text, ""),
+    _required("seen_at", Double),
+)
+
+nightly = Table(
+    "nightly",
+    metadata,
+    Column("day", Date, primary_key=True),
+    _required("holder", Text),
+    _required("finished", Boolean, False),
+)
+
+account = Table(
+    "account",
+    metadata,
+    Column("name", Text, primary_key=True),
+    _required("password_hash", Text),
+    Column("clinic", Text),  # none for a grader, who sees every visit
+)
+
+login = Table(
+    "login",
+    metadata,
+    Column("token_hash", Text, primary_key=True),
+    Column("account", ForeignKey("account.name", ondelete="CASCADE"), nullable=False),
+    _required("started_at", Moment),
+    _required("seen_at", Moment),
+)
+
+login_attempt = Table(
+    "login_attempt",
+    metadata,
+    Column("id", Id, primary_key=True),
+    _required("name_hash", Text),  # people type passwords into the name box
+    _required("at", Moment),
+    Index("login_attempt_by_name", "name_hash"),
 )

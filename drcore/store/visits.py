@@ -7,14 +7,25 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from drcore.screening.report import Report
+from drcore.screening.signoff import Signoff
 from drcore.store.columns import Row, now
-from drcore.store.tables import decision, file, photograph, result, visit
+from drcore.store.tables import (
+    archive,
+    decision,
+    file,
+    outbox_visit,
+    photograph,
+    result,
+    signoff,
+    visit,
+)
 
 LATEST = (decision.c.visit_id == visit.c.id) & (decision.c.version == visit.c.version)
 _other = file.alias()
 _later = visit.alias()
 _EVIDENCE = (
     select(*file.c["visit_id", "path", "identity", "digest", "result_id", "overwritten", "reason"])
+    .add_columns(*file.c["header", "found_at"], archive.c.name.label("archive"))
     .add_columns(*result.c["outcome", "model", "scores", "grade"])
     .add_columns(
         select(_other.c.id)
@@ -22,6 +33,7 @@ _EVIDENCE = (
         .exists()
         .label("shared")
     )
+    .select_from(file.join(archive))
     .outerjoin(result, file.c.result_id == result.c.id)
     .where(file.c.visit_id.in_(bindparam("ids", expanding=True)))
     .order_by(file.c.id)
@@ -48,21 +60,45 @@ _DECIDE = insert(decision)
 
 
 def stale(
-    connection: Connection, most: int, before: datetime, look_back_before: datetime
+    connection: Connection, most: int, waits: tuple[datetime, datetime] | None
 ) -> Sequence[Row]:
-    """Visits to decide, each with its latest report. One with no patient awaits no other eye."""
+    """Visits to decide, each with its latest report.
+
+    `waits` holds back those that went stale after a moment: one for new visits, one for look-back.
+    """
     since = visit.c.stale_since
-    ready = (
-        (visit.c.patient_id == "")
-        | (since <= look_back_before)
-        | (~visit.c.look_back & (since <= before))
-    )
-    rows = (
-        select(visit, decision.c.report)
-        .outerjoin(decision, LATEST)
-        .where(since.is_not(None), ready)
-    )
+    rows = select(visit, decision.c.report).outerjoin(decision, LATEST).where(since.is_not(None))
+    if waits:
+        alone = visit.c.patient_id == ""  # it has no other photographs to wait for
+        rows = rows.where(alone | (~visit.c.look_back & (since <= waits[0])) | (since <= waits[1]))
     return connection.execute(rows.order_by(since).limit(most)).all()
+
+
+def following(connection: Connection, after: int, most: int) -> Sequence[Row]:
+    rows = select(visit.c.id, visit.c.clinic).where(visit.c.id > after).order_by(visit.c.id)
+    return connection.execute(rows.limit(most)).all()
+
+
+def origins(connection: Connection, ids: Collection[int]) -> Sequence[Row]:
+    rows = select(*file.c["visit_id", "path", "header"], archive.c.name.label("archive"))
+    return connection.execute(rows.join(archive).where(file.c.visit_id.in_(ids))).all()
+
+
+def offer_untold(connection: Connection, ids: Collection[int]) -> None:
+    """Visits that nobody has been told of may have an address now."""
+    told = select(outbox_visit).where(outbox_visit.c.visit_id == visit.c.id).exists()
+    untold = ~told & ~visit.c.held & visit.c.mail_due_at.is_(None) & (visit.c.version > 0)
+    connection.execute(update(visit).where(visit.c.id.in_(ids), untold).values(mail_due_at=now()))
+
+
+def latest_signoff(connection: Connection, visit_id: int) -> Signoff | None:
+    rows = select(signoff.c.reading).where(signoff.c.visit_id == visit_id)
+    reading: Signoff | None = connection.scalar(rows.order_by(signoff.c.id.desc()).limit(1))
+    return reading
+
+
+def add_signoff(connection: Connection, visit_id: int, reading: Signoff) -> None:
+    connection.execute(insert(signoff), {"visit_id": visit_id, "reading": reading})
 
 
 def evidence(connection: Connection, ids: Collection[int]) -> Sequence[Row]:

@@ -37,6 +37,8 @@ def move(rng: Generator, pixels: Pixels, inside: Pixels, *masks: Pixels) -> list
 def rephotograph(rng: Generator, pixels: Pixels) -> Pixels:
     """Other colour, optics, compression and sensor, none so poor that the grade is lost."""
     size = len(pixels)
+    if rng.random() < 0.25:
+        pixels = _dirty_lens(rng, pixels)
     if rng.random() < 0.5:
         saturation = rng.uniform(0.6, 1.25)
         mixing = saturation * np.eye(3) + (1 - saturation) / 3 + rng.normal(0, 0.02, (3, 3))
@@ -58,6 +60,23 @@ def rephotograph(rng: Generator, pixels: Pixels) -> Pixels:
         quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(55, 95))]
         encoded = cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), quality)[1]
         pixels = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB))
+    return pixels
+
+
+def _dirty_lens(rng: Generator, pixels: Pixels) -> Pixels:
+    """Dust and reflections are round, soft and colourless, which no lesion is all at once."""
+    pixels, size = pixels.copy(), len(pixels)
+    for _ in range(rng.integers(1, 7)):
+        glare = rng.random() < 0.5
+        radius = size * (rng.uniform(0.012, 0.05) if glare else rng.uniform(0.007, 0.025))
+        reach = int(2 * radius) + 1
+        top, left = rng.integers(size - 2 * reach, size=2)
+        patch = pixels[top : top + 2 * reach, left : left + 2 * reach]
+        distance = np.hypot(*np.mgrid[-reach:reach, -reach:reach]) / radius
+        cover = np.exp(-(distance ** rng.uniform(2, 6)))[..., None]
+        patch[:] = patch + cover * rng.uniform(0.04, 0.16) * (
+            (255 if glare else 0) - patch.astype(float)
+        )
     return pixels
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 import torch
 from sklearn.metrics import roc_auc_score
@@ -15,6 +16,7 @@ from torch.utils.data import DataLoader
 
 from drcore.evaluation.labels import Example
 from drcore.imaging.field import Floats
+from drcore.model.memory import reuse_freed_memory
 from drcore.model.network import Network
 from drcore.training.cpu_speed import avoid_slow_gradients
 from drcore.training.recipe import Course
@@ -31,6 +33,8 @@ class Training:
     def __init__(self, course: Course, checkpoint: Path, seed: int) -> None:
         self.course, self.checkpoint, self.seed = course, checkpoint, seed
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        reuse_freed_memory(2**31 - 1)
+        cv2.setNumThreads(0)  # its thread pool does not survive the loaders' fork
         torch.manual_seed(seed)
         imagenet = course.imagenet and not checkpoint.exists()
         self.network = Network(course.architecture, imagenet=imagenet)

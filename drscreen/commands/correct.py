@@ -1,12 +1,12 @@
 """Commands that put the record right."""
 
-import getpass
 from datetime import datetime
 from typing import Annotated
 
 import typer
 
 from drcore.screening.identity import Eye, Identity
+from drscreen.commands.site import open_site, operator
 from drscreen.terminal import counted
 
 app = typer.Typer()
@@ -26,8 +26,6 @@ def reassign(
     """Give a photograph to another patient, day or eye. Later sweeps keep to it."""
     from drcore import corrections
     from drcore.reports.files import write_index
-    from drcore.settings import load_settings
-    from drcore.store.database import Database
     from scheduler.results import Collector
 
     correction = Identity(
@@ -40,9 +38,8 @@ def reassign(
     )
     if correction == Identity():
         raise typer.BadParameter("say what changes, with --patient, --taken-on or --eye")
-    settings = load_settings()
-    database = Database(settings)
-    corrections.reassign(database, path, correction, getpass.getuser())
+    settings, database = open_site()
+    corrections.reassign(database, path, correction, operator())
     Collector(database, settings).finish()
     write_index(database, settings.home)
     print("Reassigned. The visits that it left and joined have new reports.")
@@ -56,15 +53,22 @@ def erase(
 ) -> None:
     """Erase a patient's rows, previews and reports. The archive is left as it is."""
     from drcore import corrections
-    from drcore.settings import load_settings
-    from drcore.store.database import Database
     from scheduler.results import Collector
 
-    settings = load_settings()
-    database = Database(settings)
+    settings, database = open_site()
     Collector(database, settings).finish()  # so that no file of theirs is still unidentified
     issuer = corrections.issuer_of(database, patient, issuer)
     if not yes:
         typer.confirm("Erase this patient's results and any open referral, for good?", abort=True)
-    visits = corrections.erase(database, settings, issuer, patient, getpass.getuser())
+    visits = corrections.erase(database, settings, issuer, patient, operator())
     print(f"Erased {counted(visits, 'visit')}. Their photographs will not be screened again.")
+
+
+@app.command()
+def retry() -> None:
+    """Queue the unreadable files again, those that were set aside among them."""
+    from drcore.store import queue
+
+    with open_site()[1].alone() as connection:
+        count = queue.requeue_unreadable(connection)
+    print(f"Queued {counted(count, 'file')} for the next `run`, or for the workers.")

@@ -8,9 +8,11 @@ from typing import Annotated, Any
 import typer
 
 from drscreen.commands.screen import AsJson, Model
+from drscreen.commands.site import open_site
 from drscreen.terminal import counted, progress
 
 app = typer.Typer()
+site_app = typer.Typer(name="model", help="The model that the site screens with.")
 
 
 @app.command()
@@ -73,6 +75,33 @@ def evaluate(
     _print(f"Model {bundle.version}", results)
     for name, each in results.get("sources", {}).items():
         _print(f"\n{name}", each)
+
+
+@site_app.command()
+def use(
+    bundle: Annotated[Path | None, typer.Argument(help="Without one, this machine's own.")] = None,
+) -> None:
+    """Make a bundle the site's model. Workers that lack it stop, and raise an alarm."""
+    from drcore import site_model
+    from drcore.model.bundle import open_bundle
+
+    settings, database = open_site()
+    chosen = open_bundle(bundle or settings.model)
+    chosen.verify()
+    site_model.choose(database, chosen)
+    print(f"The site's model is {chosen.version}. Earlier results stay until `drscreen rescreen`.")
+    if bundle:
+        print(f"Each worker needs DRSCREEN_MODEL={bundle.resolve()}, or a copy of that folder.")
+
+
+@app.command()
+def rescreen() -> None:
+    """Queue every photograph that an earlier model graded. Corrections are held for release."""
+    from drcore import site_model
+
+    settings, database = open_site()
+    print(f"Queued {counted(site_model.rescreen(database, settings), 'file')}, behind new work.")
+    print("After `run` or the workers have done them, see `drscreen export changes`.")
 
 
 def _print(title: str, results: Any) -> None:

@@ -101,6 +101,10 @@ def _run(settings: "Settings", archives: "list[Archive]") -> None:
         if done.screened
         else "Nothing new."
     )
+    if done.former_model:
+        print(
+            f"The model has changed from {done.former_model}; `drscreen rescreen` redoes its work."
+        )
     print(*status.summary(facts), f"Open {plain(facts['index'])}", sep="\n")
     if done.faults:
         raise typer.Exit(1)

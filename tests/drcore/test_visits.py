@@ -10,21 +10,16 @@ import skimage.data
 from drcore import corrections
 from drcore.errors import Problem
 from drcore.screening.identity import Eye, Identity
-from tests.pictures import SICK, TODAY, dataset, dicom, encoded, eye, jpeg, saved
+from tests.pictures import SICK, TODAY, dataset, dicom, encoded, eye, jpeg, numbered, saved
 
 REFERRED = ("referral", "urgent", "immediate")
 
 
-def both_eyes(site, patient="P1", seed=0, lesions=0, **facts):
-    site.put(f"{patient}-{seed}/a.dcm", dicom(seed, lesions, patient, "R", **facts))
-    site.put(f"{patient}-{seed}/b.dcm", dicom(seed + 1, 0, patient, "L", **facts))
-
-
 def test_a_visit_is_one_patient_on_one_day(any_site):
-    both_eyes(any_site, "well")
-    both_eyes(any_site, "ill", 2, SICK)
-    both_eyes(any_site, "well", 4, day=TODAY - timedelta(days=3))
-    both_eyes(any_site, "well", 6, IssuerOfPatientID="elsewhere")
+    any_site.visit("well")
+    any_site.visit("ill", 2, SICK)
+    any_site.visit("well", 4, day=TODAY - timedelta(days=3))
+    any_site.visit("well", 6, IssuerOfPatientID="elsewhere")
     any_site.screen()
     first, *others = any_site.visits()
     assert (first["patient_id"], first["urgency"] in REFERRED) == ("ill", True)
@@ -33,16 +28,16 @@ def test_a_visit_is_one_patient_on_one_day(any_site):
 
 
 def test_empty_ids_are_never_pooled(site):
-    both_eyes(site, "")
+    site.visit("")
     site.screen()
     assert [each["urgency"] for each in site.visits()] == ["routine"] * 2
     assert "this photograph only" in site.report(site.visits()[0])
 
 
 def test_undated_photographs_group_by_study_and_never_take_the_files_time(site):
-    both_eyes(site, day=None, StudyInstanceUID="1.2")
-    both_eyes(site, seed=2, day=None, StudyInstanceUID="1.3")
-    both_eyes(site, seed=4, day=None)
+    site.visit(day=None, StudyInstanceUID="1.2")
+    site.visit(seed=2, day=None, StudyInstanceUID="1.3")
+    site.visit(seed=4, day=None)
     site.screen()
     assert [(each["taken_on"], each["urgency"]) for each in site.visits()] == [("", "routine")] * 3
     assert "the day the file was found" in site.report(site.visits()[0])
@@ -63,7 +58,7 @@ def test_a_late_second_eye_makes_a_new_version_and_marks_the_old(any_site):
 
 
 def test_a_damaged_file_counts_in_its_visit_until_it_is_whole(any_site):
-    both_eyes(any_site)
+    any_site.visit()
     any_site.put("P1-0/b.dcm", dicom(1)[:-5000])
     any_site.screen()
     assert any_site.urgencies() == {"P1": "review"}
@@ -88,7 +83,7 @@ def test_a_picture_of_something_else_counts_only_when_it_is_all_there_is(site):
     site.put("oct.dcm", dicom(9, patient="P2", NumberOfFrames=40))
     site.screen()
     assert site.urgencies() == {"P1": "review"}
-    both_eyes(site)
+    site.visit()
     site.screen()
     before = site.visits()
     assert site.urgencies() == {"P1": "routine"}
@@ -172,9 +167,9 @@ def test_a_corrected_id_moves_the_photograph(any_site):
 
 
 def test_the_same_pixels_under_two_patients_put_both_in_review(any_site):
-    both_eyes(any_site, "A")
+    any_site.visit("A")
     any_site.screen()
-    both_eyes(any_site, "B")
+    any_site.visit("B")
     any_site.screen()
     assert any_site.urgencies() == {"A": "review", "B": "review"}
     assert all("another patient" in any_site.report(each) for each in any_site.visits())
@@ -185,18 +180,18 @@ def test_the_same_pixels_under_two_patients_put_both_in_review(any_site):
 
 
 def test_one_id_with_two_birth_dates_puts_both_visits_in_review(any_site):
-    both_eyes(any_site, PatientBirthDate="19500101", day=TODAY - timedelta(days=1))
+    any_site.visit(PatientBirthDate="19500101", day=TODAY - timedelta(days=1))
     any_site.screen()
-    both_eyes(any_site, seed=2, PatientBirthDate="19610101")
+    any_site.visit(seed=2, PatientBirthDate="19610101")
     any_site.screen()
     assert [each["urgency"] for each in any_site.visits()] == ["review"] * 2
     assert all("date of birth" in any_site.report(each) for each in any_site.visits())
 
 
 def test_a_later_visit_supersedes_a_look_back(any_site):
-    both_eyes(any_site, day=date(2015, 1, 1))
+    any_site.visit(day=date(2015, 1, 1))
     any_site.screen()
-    both_eyes(any_site, seed=2)
+    any_site.visit(seed=2)
     any_site.screen()
     flags = {
         each["taken_on"]: (each["look_back"], each["superseded"]) for each in any_site.visits()
@@ -218,7 +213,7 @@ def test_a_pattern_or_manifest_added_later_regroups_without_screening_again(any_
 
 
 def test_a_reassignment_survives_sweeps_and_renames(any_site):
-    both_eyes(any_site)
+    any_site.visit()
     any_site.put("stray.dcm", dicom(5, SICK, "P1", "L"))
     any_site.screen()
     corrections.reassign(
@@ -233,11 +228,13 @@ def test_a_reassignment_survives_sweeps_and_renames(any_site):
 
 
 def test_an_erased_patient_leaves_no_trace_and_does_not_return(any_site):
-    any_site.put("ZX81SECRET/early.jpg", encoded(eye(0, SICK), quality=93, subsampling="4:2:2"))
+    any_site.put(
+        "ZX81SECRET/early.jpg", encoded(numbered(eye(0, SICK), 0), quality=93, subsampling="4:2:2")
+    )
     any_site.screen()
-    both_eyes(any_site, "ZX81SECRET", lesions=SICK)
+    any_site.visit("ZX81SECRET", lesions=SICK)
     any_site.put("ZX81SECRET/cut.dcm", dicom(7, patient="ZX81SECRET")[:-900])
-    both_eyes(any_site, "other", 2)
+    any_site.visit("other", 2)
     any_site.screen()
     assert corrections.erase(any_site.database, any_site.settings, "", "ZX81SECRET", "me") == 2
     any_site.put("again.dcm", dicom(0, SICK, "ZX81SECRET"))
@@ -249,7 +246,7 @@ def test_an_erased_patient_leaves_no_trace_and_does_not_return(any_site):
 
 
 def test_erasing_does_not_take_another_patients_photograph(site):
-    both_eyes(site, "A"), both_eyes(site, "B")
+    site.visit("A"), site.visit("B")
     site.screen()
     with pytest.raises(Problem, match="another patient"):
         corrections.erase(site.database, site.settings, "", "A", "me")

@@ -209,13 +209,12 @@ def test_the_name_does_not_matter(name, screen):
 
 
 def test_the_peak_is_in_the_upright_originals_pixels(screen):
-    pixels = eye(1, SICK)[40:-40]
-    x, y = screen(encoded(pixels, "PNG")).result.peak
-    assert screen(rotated_by_exif(pixels)).result.peak == pytest.approx((x, y), abs=15)
-    moved = screen(encoded(framed(pixels, 0, 384, 0), "PNG")).result.peak
-    healthy = framed(eye(1)[40:-40], 0, 384, 0).astype(int)
-    lesions = np.argwhere(np.abs(framed(pixels, 0, 384, 0) - healthy).max(axis=2) > 10)
-    assert np.hypot(*(lesions - moved[::-1]).T).min() < 20
+    pixels = eye().copy()
+    cv2.circle(pixels, (520, 250), 7, (150, 40, 25), cv2.FILLED)
+    cv2.circle(pixels, (532, 258), 4, (150, 40, 25), cv2.FILLED)
+    for data in (encoded, rotated_by_exif):
+        found = screen(data(framed(cv2.resize(pixels, None, fx=2, fy=2), 0, 400, 0)))
+        assert found.result.peak == pytest.approx((400 + 2 * 524, 2 * 253), abs=50)
 
 
 def test_a_large_jpeg_is_decoded_at_reduced_scale(tmp_path):

@@ -3,18 +3,15 @@
 import os
 import tomllib
 from dataclasses import replace
+from datetime import time
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
     Field,
     SecretStr,
     ValidationError,
-    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -25,26 +22,16 @@ from drcore.screening.advice import DEFAULT_POLICY, Policy
 from drcore.screening.dates import Order
 from drcore.screening.pattern import compile_pattern
 from drcore.screening.policy import Urgency
+from drcore.settings.mail import Clinic, Mail
+from drcore.settings.section import Location, Section, Texts
 
 SETTINGS_FILE = "drscreen.toml"
-
-
-def _from_home(path: Path, info: ValidationInfo) -> Path:
-    return Path((info.context or {}).get("home", ""), path.expanduser()).resolve()
-
-
-Location = Annotated[Path, AfterValidator(_from_home)]
-"""A relative path starts at the home folder, so it means the same wherever a command is run."""
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
 
 class Archive(Section):
     path: Location
     name: str = Field(default_factory=lambda given: str(given.get("path", "")))
-    exclude: tuple[str, ...] = ()
+    exclude: Texts = ()
     pattern: str = ""
     manifest: Location | None = None
     issuer: str = ""
@@ -65,17 +52,32 @@ class SiteAdvice(Section):
 class Settings(Section):
     home: Path
     database_url: SecretStr | None = None
+    broker_url: SecretStr | None = None
     model: Location | None = None
     workers: int | None = Field(default=None, ge=1, le=1024)
     file_timeout: float = Field(default=30, gt=0)
     copy_wait: float = Field(default=2, ge=0)
+    poll_seconds: float = Field(default=5, gt=0)
+    nightly_at: time = time(2)
+    behind_https: bool = False
     archives: tuple[Archive, ...] = ()
+    mail: Mail = Mail()
+    clinics: tuple[Clinic, ...] = ()
     urgency: dict[
         Literal["immediate", "urgent", "referral", "review", "follow_up", "routine"], SiteAdvice
-    ] = {}
+    ] = Field(default_factory=dict)
+
+    @field_validator("broker_url")
+    @classmethod
+    def _is_redis(cls, url: SecretStr) -> SecretStr:
+        if not url.get_secret_value().startswith(("redis://", "rediss://")):
+            raise ValueError("it must start with redis:// or rediss://")
+        return url
 
     @model_validator(mode="after")
-    def _archives_are_distinct(self) -> Self:
+    def _names_are_distinct(self) -> Self:
+        if len({clinic.name for clinic in self.clinics}) < len(self.clinics):
+            raise ValueError("two clinics have the same name")
         for fact in ("name", "path"):
             if len({getattr(archive, fact) for archive in self.archives}) < len(self.archives):
                 raise ValueError(f"two archives have the same {fact}")
@@ -91,6 +93,10 @@ class Settings(Section):
             if site.days is not None:
                 policy[urgency] = replace(policy[urgency], days=site.days, months=0)
         return policy
+
+    def root_of(self, name: str, location: str) -> Path:
+        """Where this machine mounts an archive, which may not be where it was swept."""
+        return next((each.path for each in self.archives if each.name == name), Path(location))
 
     def archives_for(self, chosen: str | None) -> list[Archive]:
         """The archive with this name or folder, or with none chosen, all that are set."""
@@ -120,6 +126,10 @@ def load_settings() -> Settings:
         raise Problem(f"{path} cannot be read: {error.strerror}.") from error
     except ValueError as error:
         raise Problem(f"{path} is not TOML in UTF-8: {error}.") from error
+    if isinstance(written.get("mail"), dict) and "password" in written["mail"]:
+        raise Problem(
+            f"Keep the password out of {path}: use DRSCREEN_MAIL__PASSWORD or password_file."
+        )
     try:
         given = _merged(written, EnvSettingsSource(_Environment)())
         return Settings.model_validate(given | {"home": home}, context={"home": home})

@@ -1,0 +1,69 @@
+"""Accounts, their sessions and failed logins."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlalchemy import Connection, delete, func, insert, select, update
+
+from drcore.store.columns import Row, now
+from drcore.store.database import insert_new
+from drcore.store.tables import account, login, login_attempt
+
+
+def everyone(connection: Connection) -> Sequence[Row]:
+    return connection.execute(select(account).order_by(account.c.name)).all()
+
+
+def named(connection: Connection, name: str) -> Row | None:
+    return connection.execute(select(account).where(account.c.name == name)).first()
+
+
+def add(connection: Connection, name: str, password_hash: str, clinic: str | None) -> bool:
+    facts = {"name": name, "password_hash": password_hash, "clinic": clinic}
+    return (
+        connection.scalar(insert_new(connection, account).returning(account.c.name), facts)
+        is not None
+    )
+
+
+def set_password(connection: Connection, name: str, password_hash: str) -> bool:
+    connection.execute(delete(login).where(login.c.account == name))
+    rows = update(account).where(account.c.name == name).values(password_hash=password_hash)
+    return connection.execute(rows).rowcount == 1
+
+
+def remove(connection: Connection, name: str) -> bool:
+    return connection.execute(delete(account).where(account.c.name == name)).rowcount == 1
+
+
+def start_session(connection: Connection, name: str, token_hash: str, expired: datetime) -> None:
+    connection.execute(delete(login).where(login.c.started_at < expired))
+    facts = {"token_hash": token_hash, "account": name, "started_at": now(), "seen_at": now()}
+    connection.execute(insert(login), facts)
+
+
+def session(connection: Connection, token_hash: str) -> Row | None:
+    rows = select(login, account.c.clinic).join(account).where(login.c.token_hash == token_hash)
+    return connection.execute(rows).first()
+
+
+def touch_session(connection: Connection, token_hash: str) -> None:
+    connection.execute(update(login).where(login.c.token_hash == token_hash).values(seen_at=now()))
+
+
+def end_session(connection: Connection, token_hash: str) -> None:
+    connection.execute(delete(login).where(login.c.token_hash == token_hash))
+
+
+def take_attempt(connection: Connection, name_hash: str, since: datetime, most: int) -> bool:
+    """Counted before the password is checked, so that guesses sent together all count."""
+    connection.execute(delete(login_attempt).where(login_attempt.c.at < since))
+    made = select(func.count()).where(login_attempt.c.name_hash == name_hash)
+    if connection.execute(made).scalar_one() >= most:
+        return False
+    connection.execute(insert(login_attempt), {"name_hash": name_hash, "at": now()})
+    return True
+
+
+def clear_attempts(connection: Connection, name_hash: str) -> None:
+    connection.execute(delete(login_attempt).where(login_attempt.c.name_hash == name_hash))

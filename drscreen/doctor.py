@@ -1,0 +1,107 @@
+"""`drscreen doctor`: tries each part of an installation for real."""
+
+import shutil
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from drcore import site_model
+from drcore.errors import Problem
+from drcore.model.bundle import open_bundle
+from drcore.model.runtime import best_device, has_gpu_driver, process_count
+from drcore.naming import Naming
+from drcore.paths import is_mounted
+from drcore.settings import Archive, Settings, load_settings
+from drcore.store.database import Database
+from scheduler.mail import relay
+from scheduler.walk import check_root
+
+_LEAST_FREE = 1e9  # bytes
+
+
+def examine() -> Iterator[tuple[str, bool, str]]:
+    try:
+        settings = load_settings()
+    except Problem as problem:
+        yield "settings", False, str(problem)
+        return
+    yield "settings", True, f"the home folder is {settings.home}"
+    checks: list[tuple[str, Callable[[Settings], str], str]] = [
+        ("model", _model, ""),
+        ("decoders", _decoders, "Reinstall python-gdcm and pillow."),
+        ("gpu", _gpu, 'In the checkout, run: pip install ".[gpu]"'),
+        ("database", _database, ""),
+        ("broker", _broker, "Check DRSCREEN_BROKER_URL, and that Redis is running."),
+        *((f"archive {each.name}", partial(_archive, each), "") for each in settings.archives),
+        ("mail", _mail, "Check the DRSCREEN_MAIL__ settings; a private certificate needs ca_file."),
+    ]
+    for name, check, fix in checks:
+        try:
+            yield name, True, check(settings)
+        except Problem as problem:
+            yield name, False, f"{problem} {fix}".strip()
+
+
+def _model(settings: Settings) -> str:
+    from drcore.model.screener import Screener
+
+    bundle = open_bundle(settings.model)
+    Screener(bundle, best_device()).check()
+    return f"{bundle.version} loads and grades"
+
+
+def _decoders(_: Settings) -> str:
+    from pydicom import uid
+    from pydicom.pixels.decoders.base import get_decoder
+
+    syntaxes = (
+        uid.JPEGBaseline8Bit,
+        uid.JPEGLosslessSV1,
+        uid.JPEGLSLossless,
+        uid.JPEG2000,
+        uid.RLELossless,
+    )
+    if missing := [each.name for each in syntaxes if not get_decoder(each).is_available]:
+        raise Problem(f"Nothing here reads {', '.join(missing)}.")
+    return "JPEG, JPEG Lossless, JPEG-LS, JPEG 2000 and RLE"
+
+
+def _gpu(settings: Settings) -> str:
+    if best_device() == "cuda":
+        return "CUDA"
+    if has_gpu_driver():
+        raise Problem("There is an NVIDIA driver, but torch is missing or cannot use it.")
+    return f"none, so screening uses {settings.workers or process_count('cpu')} CPU processes"
+
+
+def _database(settings: Settings) -> str:
+    database = Database(settings)
+    site_model.current(database, settings)
+    if (free := shutil.disk_usage(settings.home).free) < _LEAST_FREE:
+        raise Problem(f"Only {free / 1e6:.0f} MB is free under {settings.home}. Make room.")
+    return f"{database.url.get_backend_name()}, up to date"
+
+
+def _broker(settings: Settings) -> str:
+    if not settings.broker_url:
+        return "none, so workers are local"
+    from worker.broker import celery_app, send_wake_ups
+
+    send_wake_ups(celery_app(settings), 1)
+    return "Redis takes a wake-up"
+
+
+def _archive(archive: Archive, settings: Settings) -> str:
+    check_root(archive.path, settings.home)
+    if not is_mounted(archive.path):
+        raise Problem(f"{archive.path} is empty. Is the share mounted?")
+    Naming(archive)
+    return f"{archive.path} can be read"
+
+
+def _mail(settings: Settings) -> str:
+    if not settings.mail.host:
+        return "off"
+    if not settings.mail.fallback_to and not any(clinic.to for clinic in settings.clinics):
+        raise Problem("There is no clinic address and no fallback_to, so nothing can be sent.")
+    with relay.session(settings.mail):
+        return f"{settings.mail.host} answers, with {relay.tls_for(settings.mail) or 'no'} TLS"

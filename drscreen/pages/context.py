@@ -1,0 +1,46 @@
+"""The site and the person that a request is for."""
+
+from typing import Any
+
+from flask import abort, current_app, request
+from flask_login import current_user
+
+from drcore.settings import Settings
+from drcore.store import audit
+from drcore.store.database import Database
+
+
+def database() -> Database:
+    found: Database = current_app.config["DATABASE"]
+    return found
+
+
+def settings() -> Settings:
+    found: Settings = current_app.config["SETTINGS"]
+    return found
+
+
+def graders_only() -> None:
+    if current_user.clinic is not None:
+        abort(403)
+
+
+def typed(name: str, most: int = 500) -> str:
+    """A form's text, as one line that any database takes."""
+    text = " ".join(request.form.get(name, "").replace("\0", "").split())
+    if len(text) > most:
+        abort(400, f"The {name} is over the limit of {most} characters.")
+    return text
+
+
+def parsed(kind: Any, text: str | None) -> Any:
+    """None for an empty field."""
+    try:
+        return kind(text) if text else None
+    except (KeyError, ValueError):
+        abort(400, "The request holds a value that no form offers.")
+
+
+def note(action: str, reference: str = "", detail: str = "") -> None:
+    with database().write() as connection:
+        audit.record(connection, current_user.name, action, reference, detail)

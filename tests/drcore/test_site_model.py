@@ -1,0 +1,87 @@
+"""Changing the model."""
+
+import shutil
+
+import pytest
+
+from drcore import site_model
+from drcore.errors import Problem
+from drcore.model.bundle import DEFAULT_BUNDLE, Bundle, open_bundle
+from drcore.model.screener import Screener
+from drcore.store import news
+from tests.pictures import SICK
+from tests.servers import wait_for
+from worker.station import Station
+
+
+@pytest.fixture(scope="module")
+def lenient(tmp_path_factory):
+    """The default model, shifted so that it finds nothing."""
+    folder = shutil.copytree(DEFAULT_BUNDLE, tmp_path_factory.mktemp("model") / "lenient")
+    card = open_bundle().card
+    calibration = card.calibration.model_copy(update={"shift": (-40.0,) * 4})
+    bundle = Bundle(folder, card.model_copy(update={"calibration": calibration}))
+    bundle.save_card()
+    return Screener(bundle)
+
+
+def move_to(site, screener, monkeypatch):
+    monkeypatch.setenv("DRSCREEN_MODEL", str(screener.bundle.folder))
+    site_model.choose(site.database, screener.bundle)
+    site.screener = screener
+    site_model.rescreen(site.database, site.settings)
+    site.screen()
+
+
+def test_a_new_model_never_lowers_what_was_sent_or_signed(any_site, lenient, relay, monkeypatch):
+    any_site.visit("sent", 0, SICK), any_site.visit("signed", 2)
+    any_site.screen()
+    any_site.sign(any_site.visits()[1], 4, 0)
+    any_site.screen()
+    any_site.visit("unsent", 4, SICK)
+    any_site.screen(mail=False)
+    before = any_site.urgencies()
+    relay.take()
+    move_to(any_site, lenient, monkeypatch)
+    assert any_site.urgencies() == before | {"unsent": "routine"}
+    assert {row["grade"] for row in any_site.images().values()} == {"0"}
+    (_, change) = any_site.command("export", "changes").stdout.splitlines()
+    assert ",unsent," in change
+    assert relay.take() == []
+
+
+def test_a_new_models_corrections_are_held_until_released(
+    site, lenient, screener, relay, monkeypatch
+):
+    site.visit("P1", 0, SICK)
+    move_to(site, lenient, monkeypatch)
+    relay.take()
+    move_to(site, screener, monkeypatch)
+    assert (relay.take(), "more urgent" in site.alarms()[0]) == ([], True)
+    with site.database.alone() as connection:
+        news.release_changes(connection, [])
+    site.screen()
+    assert [each["Subject"][:15] for each in relay.take()] == ["Correction, now"]
+    assert site.alarms() == []
+
+
+def test_a_worker_that_lacks_the_sites_model_does_no_work_and_says_so(site, lenient):
+    site.visit("P1")
+    site.sweep()
+    station = Station(site.settings, "cpu")
+    station.drain(lambda: True)
+    site.command("model", "use", lenient.bundle.folder)
+    with pytest.raises(Problem, match=lenient.bundle.version):
+        station.drain(lambda: False)
+    assert set(site.outcomes().values()) == {"waiting"}
+    wait_for(lambda: any("The site's model is" in each for each in site.alarms()))
+    site.command("status", "--check", status=1)
+    assert "model use" in site.command("run", site.archive, status=1).stderr
+
+
+def test_a_laptop_follows_its_model_and_says_so(site, lenient, monkeypatch):
+    site.visit("P1", 0, SICK)
+    site.command("run", site.archive)
+    monkeypatch.setenv("DRSCREEN_MODEL", str(lenient.bundle.folder))
+    assert "The model has changed" in site.command("run", site.archive).stdout
+    assert "Queued 2 files" in site.command("rescreen").stdout

@@ -1,0 +1,65 @@
+"""A worker process's life: the site's model loaded once, and a heartbeat that tells of faults."""
+
+import os
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+from drcore import site_model
+from drcore.errors import Problem
+from drcore.holder import holder_of
+from drcore.model.memory import reuse_freed_memory
+from drcore.model.screener import Screener
+from drcore.settings import Settings
+from drcore.store import queue, site
+from drcore.store.database import Database, Unavailable
+from worker.loop import Worker
+
+
+class Station:
+    def __init__(self, settings: Settings, device: str) -> None:
+        reuse_freed_memory()
+        self.settings, self.device = settings, device
+        self.database = Database(settings)
+        self.holder = holder_of(os.getppid(), os.getpid())
+        self.worker: Worker | None = None
+        self._fault = ""
+        self._news = threading.Event()
+        threading.Thread(target=self._beat, daemon=True).start()
+
+    def drain(self, stopping: Callable[[], bool]) -> None:
+        """Screens until nothing is left to claim. A fault is raised, and stands as an alarm."""
+        try:
+            if self._fault:
+                # It may have been the database that failed, with files still held.
+                with self.database.write() as connection:
+                    queue.release(connection, self.holder, blame=False)
+            while self._ready().drain(stopping):
+                pass
+        except Problem as problem:
+            self.worker = self.worker if isinstance(problem, Unavailable) else None
+            self._tell(str(problem))
+            raise
+        self._tell("")
+
+    def _ready(self) -> Worker:
+        if not self.worker or self.worker.outdated:
+            self.worker = None
+            bundle = site_model.current(self.database, self.settings)
+            self.worker = Worker(self.settings, self.database, Screener(bundle, self.device))
+            self._news.set()
+        return self.worker
+
+    def _tell(self, fault: str) -> None:
+        if fault != self._fault:
+            self._fault = fault
+            self._news.set()
+
+    def _beat(self) -> None:
+        while True:
+            self._news.wait(site.SILENT_AFTER / 3)
+            self._news.clear()
+            model = worker.screener.bundle.version if (worker := self.worker) else ""
+            about = {"role": "worker", "device": self.device, "model": model, "fault": self._fault}
+            with suppress(Unavailable), self.database.write() as connection:
+                site.beat(connection, self.holder, **about)
