@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import gc
 import os
 import sys
 
@@ -30,3 +31,5 @@ def main() -> None:
     except Problem as problem:
         print(problem, file=sys.stderr)
         sys.exit(1)
+    finally:
+        gc.freeze()  # collecting garbage on the way out takes a tenth of a second

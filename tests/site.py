@@ -72,7 +72,7 @@ class Site:
         return [sweep_or_note(self.database, self.settings, each) for each in self.archives()]
 
     def worker(self):
-        return Worker(self.settings, self.database, self.screener)
+        return Worker(self.settings, self.database, self.screener, "test:1:1")
 
     def collect(self):
         Collector(self.database, self.settings, self.archives()).finish()

@@ -1,6 +1,7 @@
 """The Celery worker: `drscreen worker`, or `celery -A worker worker`."""
 
 import logging
+import os
 import signal
 import time
 from collections.abc import Callable
@@ -30,7 +31,7 @@ _stopping = RawValue("b", 0)  # made before the fork, so the children share it
 
 @cache
 def _station() -> Station:
-    station = Station(settings, device)
+    station = Station(settings, device, os.getppid())
     site_model.pin(station.database, settings)
     release_the_dead(station.database, siblings=True)
     return station

@@ -1,6 +1,5 @@
 """Supervises worker processes on this machine."""
 
-import multiprocessing
 import os
 import time
 import traceback
@@ -14,10 +13,10 @@ from drcore.model.runtime import best_device, process_count
 from drcore.settings import Settings
 from drcore.store import queue, site
 from drcore.store.database import Database
+from worker.processes import CONTEXT
 from worker.recovery import release_the_dead
 from worker.watchdog import follow_parent
 
-_SPAWN = multiprocessing.get_context("spawn")  # neither CUDA nor a database handle survives a fork
 _MOST_FAILED_STARTS = 5
 _AFTER_A_FAULT = 10  # seconds
 _IDLE = 0.25  # seconds between looks at an empty queue
@@ -57,8 +56,8 @@ class LocalWorkers:
                     "Worker processes keep dying before they read any file. Is memory short?"
                 )
         while len(self._children) < min(self.size, -(-waiting // 4) if waiting else self.size):
-            ours, theirs = _SPAWN.Pipe(duplex=False)
-            child = _SPAWN.Process(
+            ours, theirs = CONTEXT.Pipe(duplex=False)
+            child = CONTEXT.Process(
                 target=_work, args=(self.settings, self.device, self.service, theirs), daemon=True
             )
             child.start()
@@ -80,11 +79,11 @@ class LocalWorkers:
 
 
 def _work(settings: Settings, device: str, service: bool, faults: Connection) -> None:
-    follow_parent()
+    supervisor = follow_parent()
     try:
         from worker.station import Station  # only the children need the heavy libraries
 
-        station = Station(settings, device)
+        station = Station(settings, device, supervisor)
         while True:
             try:
                 station.drain(lambda: False)

@@ -8,7 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from drcore.errors import Problem
-from drcore.holder import holder_of
 from drcore.imaging.decode import Source
 from drcore.imaging.picture import Refusal
 from drcore.model.screener import Screener
@@ -21,13 +20,15 @@ from drcore.store.database import Database
 from drcore.store.queue import MOST_ATTEMPTS, Claim
 from worker.watchdog import deadline
 
-_FILES_A_CLAIM = 8
+_FEWEST_A_CLAIM = 4
 
 
 class Worker:
-    def __init__(self, settings: Settings, database: Database, screener: Screener) -> None:
+    def __init__(
+        self, settings: Settings, database: Database, screener: Screener, holder: str
+    ) -> None:
         self.settings, self.database, self.screener = settings, database, screener
-        self.holder = holder_of(os.getppid(), os.getpid())
+        self.holder = holder
         self.outdated = False
         self._roots: dict[int, Path] = {}
         screener.check()
@@ -48,13 +49,15 @@ class Worker:
         """Only with the site's model, and only from archives that this machine can see."""
         with self.database.read() as connection:
             self.outdated = site.fact(connection, "model") not in ("", self.screener.bundle.version)
+            most = 4 * self.screener.grader.batch
+            # Claims shrink as the queue empties, so that all workers finish together.
+            most = max(_FEWEST_A_CLAIM, queue.backlog(connection, up_to=4 * most) // 4)
             if self.outdated or not queue.claimable(connection):
                 return []
             rows = archives.all_archives(connection)
         self._roots = {row.id: self.settings.root_of(row.name, row.location) for row in rows}
         with deadline(self.settings.file_timeout):
             lost = [key for key, root in self._roots.items() if not is_mounted(root)]
-        most = max(_FILES_A_CLAIM, 2 * self.screener.grader.batch)
         with self.database.write() as connection:
             claims = queue.claim(
                 connection, self.holder, most, 3 * self.settings.file_timeout, lost
@@ -72,8 +75,9 @@ class Worker:
         started = time.monotonic()
         screened = self.screener.screen([self._path(claim) for claim in claims])
         findings: list[Finding] = []
-        while len(findings) < len(claims) and time.monotonic() - started < timeout:
-            with deadline(timeout):
+        # Files that overrun together are tried again one by one, each with the time to itself.
+        with deadline(timeout * min(2, len(claims))):
+            while len(findings) < len(claims) and time.monotonic() - started < timeout:
                 findings.append(next(screened))
         for claim, finding in zip(claims, findings, strict=False):
             if finding.may_pass and not is_mounted(self._roots[claim.archive_id]):

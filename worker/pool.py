@@ -1,6 +1,5 @@
 """Screens files in supervised processes with no database, for `grade` and `evaluate`."""
 
-import multiprocessing
 import traceback
 from collections.abc import Iterator, Sequence
 from multiprocessing.connection import Connection, wait
@@ -13,9 +12,9 @@ from drcore.model.memory import reuse_freed_memory
 from drcore.model.runtime import best_device, cores
 from drcore.screening.finding import CRASHED, Finding
 from drcore.settings import Settings
+from worker.processes import CONTEXT
 from worker.watchdog import deadline, follow_parent
 
-_SPAWN = multiprocessing.get_context("spawn")
 _FILES_WORTH_A_PROCESS = 8
 _FILES_WORTH_A_GPU = 200  # starting CUDA takes seconds
 _AHEAD = 256  # findings held back behind a slow file
@@ -59,8 +58,8 @@ def screen_files(paths: Sequence[Path], bundle: Bundle, settings: Settings) -> I
 
 
 def _start(bundle: Bundle, device: str, timeout: float) -> tuple[Connection, BaseProcess]:
-    ours, theirs = _SPAWN.Pipe()
-    child = _SPAWN.Process(target=_serve, args=(bundle, device, timeout, theirs), daemon=True)
+    ours, theirs = CONTEXT.Pipe()
+    child = CONTEXT.Process(target=_serve, args=(bundle, device, timeout, theirs), daemon=True)
     child.start()
     theirs.close()
     return ours, child

@@ -17,11 +17,11 @@ from worker.loop import Worker
 
 
 class Station:
-    def __init__(self, settings: Settings, device: str) -> None:
+    def __init__(self, settings: Settings, device: str, supervisor: int) -> None:
         reuse_freed_memory()
         self.settings, self.device = settings, device
         self.database = Database(settings)
-        self.holder = holder_of(os.getppid(), os.getpid())
+        self.holder = holder_of(supervisor, os.getpid())
         self.worker: Worker | None = None
         self._fault = ""
         self._news = threading.Event()
@@ -46,7 +46,9 @@ class Station:
         if not self.worker or self.worker.outdated:
             self.worker = None
             bundle = site_model.current(self.database, self.settings)
-            self.worker = Worker(self.settings, self.database, Screener(bundle, self.device))
+            self.worker = Worker(
+                self.settings, self.database, Screener(bundle, self.device), self.holder
+            )
             self._news.set()
         return self.worker
 

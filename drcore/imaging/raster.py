@@ -89,7 +89,7 @@ def _jpeg_digest(data: bytes) -> str:
         if data[at + 1] not in _METADATA:
             digest.update(data[at:end])
         at = end
-    end = data.find(b"\xff\xd9", at)
+    end = data.rfind(b"\xff\xd9", at)
     if end < 0:
         raise Unreadable("the JPEG has no end marker: it is cut short or zero-filled")
     digest.update(memoryview(data)[at:end])

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import sys
+from collections.abc import Sequence
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Protocol
 
@@ -16,31 +17,14 @@ class Runtime(Protocol):
     batch: int
     """How many pictures are worth gathering for one call."""
 
-    def __call__(self, pictures: "Floats") -> "tuple[Floats, Floats]":
-        """Logits and Grad-CAM maps for a batch x height x width x RGB array."""
-
-
-class OnnxRuntime:
-    batch = 1  # one picture stays in the cache, so larger batches are slower
-
-    def __init__(self, bundle: Bundle, part: Part) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # there is a process for each core
-        self.session = onnxruntime.InferenceSession(
-            bundle.weights(part, "onnx"), options, providers=["CPUExecutionProvider"]
-        )
-
-    def __call__(self, pictures: "Floats") -> "tuple[Floats, Floats]":
-        logits, heatmaps = self.session.run(None, {"pictures": pictures})
-        return logits, heatmaps
+    def __call__(self, pictures: "Sequence[Floats]") -> "tuple[Floats, Floats]":
+        """Logits and Grad-CAM maps, for pictures of height x width x RGB."""
 
 
 def open_runtime(bundle: Bundle, part: Part, device: str) -> Runtime:
     if device == "cpu":
+        from drcore.model.onnx_runtime import OnnxRuntime
+
         return OnnxRuntime(bundle, part)
     from drcore.model.torch_runtime import TorchRuntime
 

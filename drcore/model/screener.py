@@ -43,7 +43,7 @@ class Screener:
         self.grader = open_runtime(bundle, "grader", device)
         self.gate = open_runtime(bundle, "gate", device)
         # A GPU outruns one decoder, so threads decode ahead of it.
-        self._map = ThreadPoolExecutor(cores()).map if self.grader.batch > 1 else map
+        self._map = ThreadPoolExecutor(cores()).map if device != "cpu" else map
 
     def screen(self, paths: Sequence[Path]) -> Iterator[Finding]:
         """One finding for each path, in order. Only a fault of the model itself raises."""
@@ -105,8 +105,8 @@ class Screener:
     def _grade(self, batch: list[_Prepared]) -> Iterator[Finding]:
         card = self.bundle.card
         try:
-            gate_logits, _ = self.gate(np.stack([item.for_gate for item in batch]))
-            logits, heatmaps = self.grader(np.stack([item.for_grader for item in batch]))
+            gate_logits, _ = self.gate([item.for_gate for item in batch])
+            logits, heatmaps = self.grader([item.for_grader for item in batch])
             scored = [score(card, *pair) for pair in zip(logits, gate_logits, strict=True)]
         except Exception as error:  # each runtime has error classes of its own
             raise Problem(f"The model failed on {self.device}: {error}") from error

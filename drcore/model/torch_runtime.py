@@ -1,5 +1,8 @@
 """A bundle's network in torch, for CUDA."""
 
+from collections.abc import Sequence
+
+import numpy as np
 import safetensors.torch
 import torch
 
@@ -21,12 +24,11 @@ class TorchRuntime:
         self.network = load_network(bundle, part)
         self.network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def __call__(self, pictures: Floats) -> tuple[Floats, Floats]:
+    def __call__(self, pictures: Sequence[Floats]) -> tuple[Floats, Floats]:
+        stacked = torch.from_numpy(np.stack(pictures))
         while True:
             try:
-                parts = [
-                    self._run(part) for part in torch.split(torch.from_numpy(pictures), self.batch)
-                ]
+                parts = [self._run(part) for part in torch.split(stacked, self.batch)]
             except torch.OutOfMemoryError:
                 if self.batch == 1:
                     raise

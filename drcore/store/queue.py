@@ -153,8 +153,9 @@ def holders(connection: Connection) -> Sequence[str]:
     return connection.scalars(held.distinct()).all()
 
 
-def backlog(connection: Connection) -> int:
-    return connection.execute(select(func.count()).where(QUEUED)).scalar_one()
+def backlog(connection: Connection, up_to: int | None = None) -> int:
+    rows = select(file.c.id).where(QUEUED).limit(up_to).subquery()
+    return connection.execute(select(func.count()).select_from(rows)).scalar_one()
 
 
 def claimable(connection: Connection) -> bool:

@@ -29,6 +29,9 @@ def run(
     ] = False,
 ) -> None:
     """Sweep an archive once, screen what is new and write the reports."""
+    from worker.processes import warm_up
+
+    warm_up("worker.local", "worker.station", "drcore.model.onnx_runtime")
     from drcore.settings import load_settings
 
     settings = load_settings()
@@ -65,6 +68,9 @@ def grade(
     model: Model = None,
 ) -> None:
     """Grade files or folders, with no database."""
+    from worker.processes import warm_up
+
+    warm_up("worker.pool", "drcore.model.screener", "drcore.model.onnx_runtime")
     from drcore.model.bundle import open_bundle
     from drcore.settings import load_settings
     from drscreen import grading

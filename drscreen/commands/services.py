@@ -70,6 +70,7 @@ def serve(
         server = create_server(pages, host=host, port=port, ident="", max_request_body_size=2**16)
     except (OSError, ValueError) as error:
         raise Problem(f"Cannot listen on {host}:{port}: {error}.") from error
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page of pictures sets it off
     log.info("Open http://%s:%d", host, port)
     server.run()
 

@@ -1,6 +1,7 @@
 """One visit: its pictures, its report, the review and the follow-through."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date
 
@@ -13,6 +14,7 @@ from drcore.errors import Problem
 from drcore.imaging.decode import Source
 from drcore.imaging.evidence import jpeg, overlay
 from drcore.imaging.picture import MOST_PIXELS, Refusal
+from drcore.reports.files import write_index
 from drcore.screening.grades import Grade
 from drcore.screening.identity import Eye
 from drcore.screening.referral import Step
@@ -25,6 +27,7 @@ from drscreen.pages.context import database, graders_only, note, parsed, setting
 from drscreen.pages.queue import carried, wanted
 
 pages = Blueprint("visit", __name__, url_prefix="/visits/<reference>")
+_INDEXER = ThreadPoolExecutor(1)
 
 
 @pages.get("")
@@ -90,6 +93,8 @@ def sign(reference: str) -> ResponseReturnValue:
         return _page(_visit(reference), str(problem)), 409
     except Problem as problem:
         return _page(row, str(problem), signoff), 400
+    # It takes too long on a large site to keep the grader waiting.
+    _INDEXER.submit(write_index, database(), settings().home)
     flash(f"Signed visit {reference}.")
     if "stay" in request.form:
         following = url_for(".show", reference=reference, **carried())

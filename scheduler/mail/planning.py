@@ -1,6 +1,5 @@
 """Decides who is told what. Each decision and its outbox rows are one transaction."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any
@@ -125,10 +124,10 @@ def _add(
 
 def _digest(connection: Connection, inbox: Inbox, whose: Any, signed_only: bool) -> bool:
     new = news.undigested(connection, whose, signed_only=signed_only)
-    late = news.overdue_urgent(connection, whose, date.today(), _VISITS_A_DIGEST)
     for row in new:
         visits.change(connection, row.id, digested=True)
-    rows: Sequence[Row] = [*late, *new]
+    late = news.overdue_urgent(connection, whose, date.today(), _VISITS_A_DIGEST)
+    rows = list(dict.fromkeys([*late, *new]))
     for start in range(0, len(rows), _VISITS_A_DIGEST):
         part = rows[start : start + _VISITS_A_DIGEST]
         items = [

@@ -68,7 +68,7 @@ def test_a_new_models_corrections_are_held_until_released(
 def test_a_worker_that_lacks_the_sites_model_does_no_work_and_says_so(site, lenient):
     site.visit("P1")
     site.sweep()
-    station = Station(site.settings, "cpu")
+    station = Station(site.settings, "cpu", 1)
     station.drain(lambda: True)
     site.command("model", "use", lenient.bundle.folder)
     with pytest.raises(Problem, match=lenient.bundle.version):

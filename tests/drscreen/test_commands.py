@@ -25,6 +25,15 @@ def test_grade_prints_an_object_a_line_and_needs_no_database(site):
     assert list(site.home.iterdir()) == []
 
 
+def test_onnx_runtimes_telemetry_never_starts(site, monkeypatch):
+    """When it does, it keeps a device ID and a queue of events under the user's cache."""
+    for name in ("ORT_DISABLE_TELEMETRY", "CI", "XDG_CACHE_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("HOME", str(site.home))
+    site.command("grade", site.put("a.jpg", jpeg()))
+    assert list(site.home.iterdir()) == []
+
+
 def test_evaluate_measures_a_labels_file(site):
     site.put("1.jpg", jpeg(0, SICK)), site.put("2.jpg", jpeg()), site.put("3.jpg", b"")
     labels = site.put("labels.csv", b"id_code;diagnosis\n1;3\n2;0\n3;0\n")

@@ -60,7 +60,7 @@ def test_a_killed_run_is_carried_on_without_waiting_for_its_leases(site, monkeyp
     fill(site, 120)
     first = psutil.Popen([*COMMAND, "run", site.archive])
     wait_for(lambda: "graded" in site.outcomes().values())
-    children = first.children()
+    children = first.children(recursive=True)
     first.kill(), first.wait()
     wait_for(lambda: not any(c.is_running() and c.status() != "zombie" for c in children))
     assert "waiting" in site.outcomes().values()

@@ -66,7 +66,7 @@ def test_plain_celery_works_and_sigterm_finishes_the_batch(site, redis, monkeypa
 
 def compose_config(site, **variables):
     require("docker-compose")
-    command = ["docker-compose", "--env-file", os.devnull, "--profile", "gpu", "config"]
+    command = ["docker-compose", "--env-file", ".env.example", "--profile", "gpu", "config"]
     env = {"PATH": os.environ["PATH"], "ARCHIVE": str(site.archive)} | variables
     return subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True)
 

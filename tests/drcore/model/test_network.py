@@ -11,7 +11,7 @@ from drcore.model.architecture import Architecture
 from drcore.model.bundle import Bundle, open_bundle
 from drcore.model.export import export
 from drcore.model.network import Network
-from drcore.model.runtime import OnnxRuntime
+from drcore.model.onnx_runtime import OnnxRuntime
 from drcore.model.torch_runtime import TorchRuntime, load_network
 from tests.pictures import SICK, eye
 

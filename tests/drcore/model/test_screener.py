@@ -73,8 +73,10 @@ def test_the_batched_path_keeps_order_and_scores(screener, tmp_path, monkeypatch
     paths = [tmp_path / str(number) for number in range(4)]
     for path, data in zip(paths, [jpeg(), b"", jpeg(lesions=SICK), b"text"], strict=True):
         path.write_bytes(data)
-    monkeypatch.setattr(module, "open_runtime", TorchRuntime)
-    batched = list(module.Screener(open_bundle()).screen(paths))
+    monkeypatch.setattr(
+        module, "open_runtime", lambda bundle, part, _: TorchRuntime(bundle, part, "cpu")
+    )
+    batched = list(module.Screener(open_bundle(), "as for a GPU").screen(paths))
     assert [each.outcome for each in batched] == ["graded", "unreadable", "graded", "unsupported"]
     for one, other in zip(batched[::2], screener.screen(paths[::2]), strict=True):
         expected = pytest.approx(other.result.scores.probabilities, abs=1e-3)

@@ -45,6 +45,7 @@ def test_a_grader_filters_overrides_signs_books_and_closes(clinics, browser):
         page.keyboard.type("cNew vessels at the disc\n")
         expect(page.get_by_text("NORTH2", exact=True)).to_be_visible()
         assert clinics.urgencies()["NORTH1"] == "immediate"
+        wait_for(lambda: "Proliferative" in (clinics.home / "reports/index.html").read_text())
 
         page.get_by_label("Search").fill("ada love")
         page.keyboard.press("Enter")

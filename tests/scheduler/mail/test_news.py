@@ -173,12 +173,12 @@ def test_reports_can_wait_for_a_signature(site, relay, monkeypatch):
     assert "Reviewed and signed by grader" in said(relay.take()[0])
 
 
-def test_an_overdue_urgent_referral_is_an_alarm_and_heads_the_next_digest(site, relay, monkeypatch):
+def test_an_overdue_urgent_referral_is_an_alarm_and_heads_every_digest(site, relay, monkeypatch):
     site.visit("LATE", day=TODAY - timedelta(days=20))
     site.screen(mail=False)
     site.sign(site.visits()[0], 4, 0)
     site.screen()
-    relay.take()
+    assert relay.take()[-1]["Subject"].endswith("1 overdue")
     assert site.alarms() == ["Urgent referrals that are overdue: 1."]
     monkeypatch.setattr(
         planning, "date", type("Tomorrow", (), {"today": lambda: TODAY + timedelta(days=1)})
