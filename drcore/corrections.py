@@ -1,11 +1,13 @@
 """Reassigning a photograph, and erasing a patient."""
 
+from dataclasses import replace
+
 from drcore.errors import Problem
 from drcore.paths import printable
-from drcore.reports.files import delete_reports, write_index
+from drcore.reports.files import delete_reports, write_index, write_report
 from drcore.screening.identity import Identity
 from drcore.settings import Settings
-from drcore.store import audit, corrections
+from drcore.store import audit, corrections, visits
 from drcore.store.database import Database
 
 
@@ -35,7 +37,18 @@ def issuer_of(database: Database, patient_id: str, chosen: str | None) -> str:
 
 def erase(database: Database, settings: Settings, issuer: str, patient_id: str, actor: str) -> int:
     with database.alone() as connection:
-        references = corrections.erase(connection, issuer, patient_id)
+        references, elsewhere = corrections.erase(connection, issuer, patient_id)
+        for row in elsewhere:
+            pictures = visits.pictures(connection, row.report)
+            left = tuple(
+                each if each.result_id in pictures else replace(each, path="", scores=None)
+                for each in row.report.exhibits
+            )
+            report = replace(row.report, exhibits=left)
+            visits.relabel(connection, row.id, row.version, report)
+            write_report(
+                settings.home, report, row.version, pictures, replaced=row.version < row.latest
+            )
         for reference in references:
             # Before the commit: after it, nothing would say which pages were theirs.
             delete_reports(settings.home, reference)

@@ -10,11 +10,12 @@ from drcore.screening.grades import Grade, Outcome
 from drcore.screening.identity import Identity
 from drcore.screening.policy import Urgency, assess, counted_from
 from drcore.screening.referral import State
-from drcore.screening.report import Exhibit, Report, digests, identity_doubts, shown
+from drcore.screening.report import Exhibit, Report, digests, identity_doubts, keys, shown
 from drcore.screening.signoff import assess_signed
 from drcore.store import outbox, visits
 from drcore.store.columns import Row
 
+_CARRIED = "The urgency is a grader's, signed while a photograph was filed under another visit."
 _STANDS = "A newer model grades this visit lower. The referral that was already made stands."
 
 
@@ -32,8 +33,8 @@ def draft(connection: Connection, row: Row, files: Sequence[Row], policy: Policy
     )
     both_eyes, stands = bool(row.patient_id), None
     if signoff := visits.latest_signoff(connection, row.id) if row.report else None:
-        unseen = [exhibit for exhibit in exhibits if exhibit.digest not in signoff.seen]
-        changed = digests(exhibits) != set(signoff.seen)
+        unseen = [exhibit for exhibit in exhibits if exhibit.key not in signoff.seen]
+        changed = keys(exhibits) != set(signoff.seen)
         assessment = assess_signed(
             signoff, unseen, both_eyes=both_eyes, changed=changed, doubts=doubts
         )
@@ -43,6 +44,13 @@ def draft(connection: Connection, row: Row, files: Sequence[Row], policy: Policy
         if stands:
             reasons = (*assessment.reasons, _STANDS)
             assessment = replace(assessment, urgency=stands, possible=False, reasons=reasons)
+    covered = {key.split()[0] for key in signoff.seen} if signoff else set()
+    carried = Urgency(
+        max((file.signed_urgency or 0) * (file.digest not in covered) for file in standing)
+    )
+    if carried.refers and carried > assessment.urgency:
+        reasons = (*assessment.reasons, _CARRIED)
+        assessment = replace(assessment, urgency=carried, possible=False, reasons=reasons)
     identity = _patient(identities)
     start = counted_from(identity.taken_on, row.found_on)
     return Report(
@@ -75,7 +83,7 @@ def _standing_referral(
     acted_on = (
         last.stands
         or row.state in (State.BOOKED, State.SEEN)
-        or outbox.was_sent(connection, row.id)
+        or outbox.has_mail(connection, row.id)
     )
     return before if acted_on else None
 

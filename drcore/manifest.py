@@ -27,10 +27,15 @@ _NO_EYE = {"", "unknown", "?", "ou", "b", "both"}
 class Manifest:
     def __init__(self, path: Path, root: Path, order: Order | None) -> None:
         self._listed: dict[str, Identity] = {}
-        prefix = _plain(root.as_posix()) + "/"
+        top = _plain(root.as_posix()) + "/"
+        # One that lies among the photographs may name them from its own folder.
+        beside = path.parent.relative_to(root) if path.is_relative_to(root) else Path()
+        self._beside = _plain(f"{beside.as_posix()}/")
         for line, name, identity in _rows(path, order):
-            if self._listed.setdefault(_plain(name).removeprefix(prefix), identity) != identity:
+            if self._listed.setdefault(_plain(name).removeprefix(top), identity) != identity:
                 raise Problem(f"{path}, line {line}: this file is listed twice, differently.")
+        if not self._listed:
+            raise Problem(f"{path} has a header and no rows.")
 
     def identity_of(self, path: str) -> Identity:
         """By the path inside the archive, with or without its suffix.
@@ -39,7 +44,8 @@ class Manifest:
         """
         path = _plain(path)
         bare = path.removesuffix(PurePosixPath(path).suffix)
-        return self._listed.get(path) or self._listed.get(bare) or Identity()
+        names = [path, bare, path.removeprefix(self._beside), bare.removeprefix(self._beside)]
+        return next((self._listed[name] for name in names if name in self._listed), Identity())
 
 
 def _rows(path: Path, order: Order | None) -> Iterator[tuple[int, str, Identity]]:
@@ -59,7 +65,7 @@ def _rows(path: Path, order: Order | None) -> Iterator[tuple[int, str, Identity]
             raise Problem(f"{where}: {cause}.")
         eye = row["eye"].lower().removesuffix("eye").replace(".", "").strip()
         if eye not in EYE_MARKS and eye not in _NO_EYE:
-            raise Problem(f"{where}: the eye {row['eye']!r} is not left, right, L, R, OS or OD.")
+            raise Problem(f"{where}: the eye is not left, right, L, R, OS or OD.")
         days = {}
         for name in _DATES:
             try:

@@ -13,6 +13,11 @@ class Entry(NamedTuple):
     mtime_ns: int
 
 
+def mtime_of(facts: os.stat_result) -> int:
+    """Only ever compared, so a wild time such as Windows' 1601 is folded into a column's range."""
+    return facts.st_mtime_ns % 2**63
+
+
 def printable(path: str) -> str:
     """Bytes that are not UTF-8 become escapes: no database or page takes them as they are."""
     return os.fsencode(path).decode(errors="backslashreplace")

@@ -2,21 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import date, timedelta
 from typing import Any
 
 from sqlalchemy import Connection
 
 from drcore.naming import Naming
 from drcore.screening.copies import Copy, counting, visit_key
-from drcore.screening.grades import Outcome
+from drcore.screening.grades import Grade, Outcome
 from drcore.screening.identity import Header, Identity, reassigned
 from drcore.screening.policy import is_look_back
-from drcore.store import placements
+from drcore.store import placements, visits
 from drcore.store.columns import Row
 from drcore.store.database import Database
 
 _BATCH = 100
-File = Row
+_SAME_OCCASION = timedelta(days=7)  # for undated photographs, which only their folder groups
 
 
 def place(database: Database, archive_id: int, naming: Naming) -> int:
@@ -34,33 +35,37 @@ class _Placing:
         self.connection = connection
         self.touched: set[int] = set()
 
-    def run(self, files: Sequence[File], naming: Naming) -> None:
+    def run(self, files: Sequence[Row], naming: Naming) -> None:
+        changed = []
         for file in files:
-            identity = naming.identify(file.path, file.header or Header())
-            if file.reassignment:
-                identity = reassigned(identity, file.reassignment)
+            identity = _identify(file, naming)
             placements.set_identity(self.connection, file.id, identity)
+            if identity == file.identity and file.unplaced_since == placements.RULES_CHANGED:
+                continue
+            changed.append(file)
             if not file.digest:
                 # A damaged file that names its patient is a failed attempt at that visit.
                 failed = file.outcome == Outcome.UNREADABLE and identity.patient
-                self._move(file, self._visit_for(file, identity) if failed else None)
+                self._move(file, self._visit_for(file, identity, [file]) if failed else None)
         groups = defaultdict(list)
-        for copy in placements.copies_of(self.connection, {file.digest for file in files} - {None}):
+        for copy in placements.rivals_of(self.connection, changed):
             groups[copy.digest].append(copy)
-        replacing = placements.predecessors(self.connection, [file.key for file in files])
+        replaced = placements.predecessors(self.connection, [file.key for file in changed])
         for copies in groups.values():
-            self._place_photograph(copies, {old.key for old in replacing})
+            self._place_photograph(copies, {old.key for old in replaced})
         placements.mark_stale(self.connection, self.touched)
 
-    def _place_photograph(self, files: Sequence[File], reused_paths: set[bytes]) -> None:
+    def _place_photograph(self, files: Sequence[Row], reused_paths: set[bytes]) -> None:
         copies = [
             Copy(file_id=each.id, identity=each.identity, present=_present(each)) for each in files
         ]
         chosen = {copy.file_id for copy in counting(copies)}
+        placed = [each for each in files if each.visit_id and not each.overwritten]
         for file in files:
             if file.id in chosen:
-                earlier = self._earlier_at(file) if file.key in reused_paths else []
-                self._count(file, files, earlier)
+                self._count(
+                    file, placed, self._retaken_by(file) if file.key in reused_paths else []
+                )
             elif _present(file):
                 self._move(
                     file,
@@ -72,46 +77,89 @@ class _Placing:
                 self._move(file, None)
                 placements.forget(self.connection, file.id)
 
-    def _count(self, file: File, copies: Sequence[File], earlier: Sequence[File]) -> None:
+    def _count(self, file: Row, placed: Sequence[Row], retaken: Sequence[Row]) -> None:
         visit_id = None
-        if file.identity.patient:
-            visit_id = self._visit_for(file, file.identity)
-        elif file.found != Outcome.NOT_FUNDUS:
-            # With no patient to group by, a renamed or overwritten file keeps the visit it had.
-            held = [each.visit_id for each in (file, *copies, *reversed(earlier)) if each.visit_id]
-            nameless = placements.nameless_visits(self.connection, held) if held else set()
-            visit_id = next((each for each in held if each in nameless), None)
-            visit_id = visit_id or self._visit_for(file, file.identity)
+        if file.identity.patient or file.found != Outcome.NOT_FUNDUS:
+            # With no patient, a new picture at the same path updates the visit. Unless that would
+            # end a referral: the camera may have reused the name for someone else.
+            heirs = [old for old in retaken if not Grade(old.grade or 0).referable]
+            visit_id = self._visit_for(
+                file, file.identity, [file] if file.visit_id else placed, heirs
+            )
         self._move(file, visit_id, outcome=file.found, reason=file.found_reason)
-        for old in earlier:
-            # A camera may reuse a name for another patient or eye. Then the old photograph stands.
-            retaken = old.visit_id == visit_id and old.identity.eye == file.identity.eye
-            if retaken and file.found != Outcome.NOT_FUNDUS:
+        for old in retaken:
+            if old.visit_id == visit_id and old.identity.eye == file.identity.eye:
                 placements.change(self.connection, old.id, overwritten=True)
 
-    def _earlier_at(self, file: File) -> list[File]:
+    def _retaken_by(self, file: Row) -> list[Row]:
         """Other photographs that were at this path, and that no file in the archive holds now."""
+        if file.found != Outcome.GRADED:
+            return []  # a poor photograph takes no other's place
         before = placements.predecessors(self.connection, [file.key])
         others = [old for old in before if old.id < file.id and old.digest != file.digest]
-        copies = placements.copies_of(self.connection, [old.digest for old in others])
-        alive = {copy.digest for copy in copies if _present(copy)}
-        return [old for old in others if old.visit_id and old.digest not in alive]
+        alive = placements.still_held(self.connection, [old.digest for old in others])
+        return [old for old in others if old.visit_id and old.identity and old.digest not in alive]
 
-    def _visit_for(self, file: File, identity: Identity) -> int:
+    def _visit_for(
+        self, file: Row, identity: Identity, placed: Sequence[Row], heirs: Sequence[Row] = ()
+    ) -> int:
+        """`placed` are the files through which this photograph is in visits already."""
+        former = placements.visits_of(self.connection, placed)
         key = visit_key(identity, file.header.study, file.archive_id, file.path)
-        if key and (found := placements.visit_with_key(self.connection, key)):
-            return found
-        found_on = file.found_at.astimezone().date()
-        look_back = is_look_back(identity.taken_on, found_on, first_sweep=file.first_sweep)
-        return placements.open_visit(self.connection, key, identity, found_on, look_back=look_back)
-
-    def _move(self, file: File, visit_id: int | None, **facts: Any) -> None:
-        self.touched |= {file.visit_id, visit_id} - {None}  # type: ignore[arg-type]
-        stays_overwritten = file.overwritten and visit_id == file.visit_id
-        placements.change(
-            self.connection, file.id, visit_id=visit_id, overwritten=stays_overwritten, **facts
+        found_on: date = min(
+            [file.found_at.astimezone().date(), *(each.found_on for each in former)]
         )
+        # A correction must not turn a live referral into backlog.
+        look_back = all(each.held for each in former) and is_look_back(
+            identity.taken_on, found_on, first_sweep=file.first_sweep or bool(former)
+        )
+        # Where no day says otherwise, a moved or renamed file keeps the visit it had.
+        for each in former:
+            if _patient(each) == identity.patient and not (
+                key and (identity.taken_on or each.taken_on)
+            ):
+                return int(each.id)
+        if key:
+            visit = placements.visit_with_key(self.connection, key)
+        else:
+            inherited = placements.visits_of(self.connection, heirs)
+            visit = next((each for each in inherited if not each.patient_id), None)
+        by_folder = key and not (identity.taken_on or file.header.study)
+        if visit and by_folder and found_on - visit.found_on > _SAME_OCCASION:
+            # Last year's photograph of an eye must not clear this year's.
+            visits.change(self.connection, visit.id, key=None)
+            visit = None
+        if not visit:
+            return placements.open_visit(
+                self.connection, key, identity, found_on, look_back=look_back
+            )
+        if visit.held and not look_back:
+            visits.change(self.connection, visit.id, held=False, look_back=False, found_on=found_on)
+        return int(visit.id)
+
+    def _move(self, file: Row, visit_id: int | None, **facts: Any) -> None:
+        self.touched |= {each for each in (file.visit_id, visit_id) if each}
+        facts |= {
+            "visit_id": visit_id,
+            "overwritten": file.overwritten and visit_id == file.visit_id,
+        }
+        if any(getattr(file, name) != value for name, value in facts.items()):
+            placements.change(self.connection, file.id, **facts)
 
 
-def _present(file: File) -> bool:
+def _identify(file: Row, naming: Naming) -> Identity:
+    identity = naming.identify(file.path, file.header or Header())
+    if file.reassignment:
+        identity = reassigned(identity, file.reassignment)
+    # A manifest that stops listing a file, as the next day's export does, takes nothing away.
+    if naming.archive.manifest and not identity.patient and file.identity and file.identity.patient:
+        identity = reassigned(file.identity, file.reassignment or Identity())
+    return identity
+
+
+def _patient(visit: Row) -> tuple[str, str] | None:
+    return Identity(issuer=visit.issuer, patient_id=visit.patient_id).patient
+
+
+def _present(file: Row) -> bool:
     return not (file.missing_since or file.replaced_at)

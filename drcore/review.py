@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from drcore.errors import Problem
 from drcore.screening.policy import worst
 from drcore.screening.referral import State, Step
-from drcore.screening.report import Report, digests
+from drcore.screening.report import Report, keys
 from drcore.screening.signoff import Quality, Reading, Signoff, proposed_reading
 from drcore.settings import Settings
 from drcore.store import audit, lists, visits
@@ -29,7 +29,7 @@ def starting_readings(report: Report) -> list[Reading]:
     for eye in report.eyes:
         signed = report.signoff.of_eye(eye) if report.signoff else None
         seen = report.signoff.seen if report.signoff and signed else ()
-        unseen = [exhibit for exhibit in report.of_eye(eye) if exhibit.digest not in seen]
+        unseen = [exhibit for exhibit in report.of_eye(eye) if exhibit.key not in seen]
         if signed and not unseen:
             readings.append(signed)
         else:
@@ -49,10 +49,15 @@ def sign(
             signoff = replace(
                 signoff,
                 proposed=tuple(proposed_reading(eye, report.exhibits) for eye in report.eyes),
-                seen=tuple(sorted(digests(report.exhibits))),
+                seen=tuple(sorted(keys(report.exhibits))),
                 doubts=report.doubts,
             )
             visits.add_signoff(connection, row.id, signoff)
+            for exhibit in report.exhibits:
+                readings = [each for each in signoff.readings if exhibit.eye in (None, each.eye)]
+                visits.note_signed(
+                    connection, exhibit.digest, max(each.urgency for each in readings)
+                )
             decide(connection, settings, [row])
             action = "changed and signed" if _changes(report, signoff) else "signed"
             audit.record(connection, signoff.grader, action, reference, f"from version {version}")

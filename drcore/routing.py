@@ -48,9 +48,13 @@ def reroute(database: Database, settings: Settings) -> None:
             files = defaultdict(list)
             for file in visits.origins(connection, [row.id for row in rows]):
                 files[file.visit_id].append(file)
+            moved = []
             for row in rows:
-                clinic = clinic_of(files[row.id], settings.clinics) if files[row.id] else row.clinic
-                if clinic != row.clinic:
+                if (
+                    files[row.id]
+                    and (clinic := clinic_of(files[row.id], settings.clinics)) != row.clinic
+                ):
                     visits.change(connection, row.id, clinic=clinic)
-            visits.offer_untold(connection, [row.id for row in rows])
+                    moved.append(row.id)
+            visits.address_again(connection, [row.id for row in rows], moved)
         after = rows[-1].id

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from unicodedata import normalize
 
 from charset_normalizer import from_bytes
 
@@ -33,12 +34,15 @@ def read_rows(
             elif any(cells) and _headings(cells, names, required) != headings:
                 if any(cells[len(headings) :]):
                     raise csv.Error("it has more cells than the header; is a quote missing?")
+                if any("\n" in cell and cell.count(separator) >= len(headings) - 1 for cell in row):
+                    raise csv.Error("a cell holds the rows after it; is a quote left open?")
                 row_cells = dict.fromkeys(columns, "")
                 for name, cell in zip(headings, cells, strict=False):
                     if name and cell.lower() not in _NOTHING:
-                        row_cells[name] = cell
-                if any("\n" in cell for cell in row_cells.values()):
-                    raise csv.Error("a cell runs over several lines; is a quote left open?")
+                        # A file's name is exact. Elsewhere odd spaces and wide letters are noise.
+                        row_cells[name] = (
+                            cell if name == "file" else " ".join(normalize("NFKC", cell).split())
+                        )
                 yield reader.line_num, row_cells
     except csv.Error as error:
         raise Problem(f"{path}, line {reader.line_num}: {error}") from error
@@ -84,4 +88,4 @@ def _check_distinct(path: Path, headings: Sequence[str | None]) -> None:
 
 
 def _plain(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading).casefold()
+    return re.sub(r"[\W_]", "", normalize("NFKC", heading)).casefold()

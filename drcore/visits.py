@@ -14,9 +14,9 @@ from drcore.routing import clinic_of
 from drcore.screening.identity import Eye
 from drcore.screening.policy import Urgency
 from drcore.screening.referral import State, state_after
-from drcore.screening.report import Report
+from drcore.screening.report import Report, digests
 from drcore.settings import Settings
-from drcore.store import visits
+from drcore.store import outbox, visits
 from drcore.store.columns import Row, now
 from drcore.store.database import Database
 
@@ -50,7 +50,7 @@ def decide(connection: Connection, settings: Settings, rows: Sequence[Row]) -> N
             report = draft(connection, row, files, settings.policy)
             facts |= _record(connection, settings, row, report)
             if (clinic := clinic_of(files, settings.clinics)) != row.clinic:
-                facts |= {"clinic": clinic, "mail_due_at": _mail_time(row, report)}
+                facts |= {"clinic": clinic, "mail_due_at": _mail_time(connection, row, report)}
             if not row.report:
                 found_at = min(file.found_at for file in files)
                 facts["seconds_to_result"] = (now() - found_at).total_seconds()
@@ -67,7 +67,9 @@ def _record(connection: Connection, settings: Settings, row: Row, report: Report
     if row.report and report.says_the_same(row.report):
         visits.relabel(connection, row.id, row.version, report)
     else:
-        facts |= {"version": row.version + 1} | _summary(row, report) | _news(row, report)
+        facts |= (
+            {"version": row.version + 1} | _summary(row, report) | _news(connection, row, report)
+        )
         visits.add_decision(connection, row.id, facts["version"], report)
         if row.report:
             pictures = visits.pictures(connection, row.report)
@@ -78,6 +80,7 @@ def _record(connection: Connection, settings: Settings, row: Row, report: Report
 
 def _summary(row: Row, report: Report) -> dict[str, Any]:
     urgency = None if report.withdrawn else report.assessment.urgency
+    added = digests(report.exhibits) - digests(row.report.exhibits if row.report else ())
     return {
         "taken_on": report.identity.taken_on,
         "urgency": urgency,
@@ -85,23 +88,23 @@ def _summary(row: Row, report: Report) -> dict[str, Any]:
         "due_on": None if report.withdrawn else report.due_on,
         "signed": report.signed,
         "needs_review": bool(report.assessment.reasons) and not (report.withdrawn or report.signed),
-        "state": state_after(State(row.state), row.urgency, urgency),
+        "state": state_after(State(row.state), row.urgency, urgency, new_photograph=bool(added)),
     }
 
 
-def _news(row: Row, report: Report) -> dict[str, Any]:
+def _news(connection: Connection, row: Row, report: Report) -> dict[str, Any]:
     """What a new model changes goes to no clinic until a person releases it."""
     if not (row.report and report.is_rescreen_of(row.report)):
-        return {"rescreened_from": None, "mail_due_at": _mail_time(row, report)}
+        return {"rescreened_from": None, "mail_due_at": _mail_time(connection, row, report)}
     before = row.urgency if row.rescreened_from is None else row.rescreened_from
     return {"rescreened_from": None if before == report.assessment.urgency else before}
 
 
-def _mail_time(row: Row, report: Report) -> datetime | None:
+def _mail_time(connection: Connection, row: Row, report: Report) -> datetime | None:
     if row.held:
         return None
-    if report.signed:
-        return now()
+    if report.signed or (row.report and outbox.has_mail(connection, row.id)):
+        return now()  # a correction waits for nothing
     eyes = {exhibit.eye for exhibit in report.exhibits}
     awaited = report.identity.patient and len(eyes) == 1 and eyes < set(Eye)
     can_wait = awaited and report.assessment.urgency is not Urgency.IMMEDIATE

@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from io import TextIOWrapper
 
 import typer
 
@@ -26,6 +27,8 @@ def main() -> None:
 
     # Work is spread over processes, and idle BLAS threads would only spin against them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name must not crash a plain terminal
     try:
         app(prog_name="drscreen")
     except Problem as problem:

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from drcore import site_model
 from drcore.errors import Problem
 from drcore.model.bundle import open_bundle
+from drcore.paths import printable
 from drcore.reports.files import write_index
 from drcore.settings import Archive, Settings
 from drcore.store import queue
+from drcore.store.archives import all_archives
 from drcore.store.database import Database
 from drscreen.terminal import Advance
 from scheduler.mail import send_all
@@ -40,16 +42,14 @@ def run(settings: Settings, archives: Sequence[Archive], advance: Advance) -> Ru
     former_model = site_model.follow(database, bundle)
     site_model.current(database, settings)
     collector = Collector(database, settings, archives)
-    for archive in archives:
-        collector.naming(archive)
-    swept = [
-        sweep_or_note(database, settings, archive, advance=lambda n: advance("Sweeping", n, None))
-        for archive in archives
-    ]
-    faults = [fault for fault in swept if fault]
+    swept = {each.name: _sweep(settings, database, collector, each, advance) for each in archives}
+    faults = [fault for fault in swept.values() if fault]
+    with database.read() as connection:
+        ready = {printable(name) for name, fault in swept.items() if not fault}
+        ignored = [row.id for row in all_archives(connection) if row.name not in ready]
     screened, stopped = 0, Problem(" ".join(faults)) if len(faults) == len(archives) else None
     try:
-        screened = 0 if stopped else _screen(settings, database, collector, advance)
+        screened = 0 if stopped else _screen(settings, database, collector, ignored, advance)
     except Problem as problem:
         stopped = problem  # what was screened before it still needs its reports
     advance("Writing reports", 0, None)
@@ -62,13 +62,31 @@ def run(settings: Settings, archives: Sequence[Archive], advance: Advance) -> Ru
     return Run(database=database, former_model=former_model, screened=screened, faults=faults)
 
 
-def _screen(settings: Settings, database: Database, collector: Collector, advance: Advance) -> int:
+def _sweep(
+    settings: Settings, database: Database, collector: Collector, archive: Archive, advance: Advance
+) -> str:
+    try:
+        collector.naming(archive)  # a wrong manifest should be heard of before hours of screening
+    except Problem as problem:
+        return str(problem)
+    return sweep_or_note(
+        database, settings, archive, advance=lambda n: advance("Sweeping", n, None)
+    )
+
+
+def _screen(
+    settings: Settings,
+    database: Database,
+    collector: Collector,
+    ignored: list[int],
+    advance: Advance,
+) -> int:
     with database.read() as connection:
-        total = left = queue.backlog(connection)
+        total = left = queue.backlog(connection, ignored=ignored)
     if not total:
         return 0
     indexed = moved = time.monotonic()
-    with LocalWorkers(settings, database) as workers:
+    with LocalWorkers(settings, database, ignored=ignored) as workers:
         while left:
             workers.wake(left)
             started = time.monotonic()
@@ -79,8 +97,8 @@ def _screen(settings: Settings, database: Database, collector: Collector, advanc
                 indexed = time.monotonic()
             workers.pause(_TICK if left > 50 else _TICK / 5)
             with database.read() as connection:
-                before, left = left, queue.backlog(connection)
-                if left != before or queue.in_hand(connection):
+                before, left = left, queue.backlog(connection, ignored=ignored)
+                if left != before or queue.in_hand(connection, ignored):
                     moved = time.monotonic()
             # What is left is still being written, and the next run takes it.
             if time.monotonic() - moved > 2 * settings.copy_wait + 1:

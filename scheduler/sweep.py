@@ -5,7 +5,7 @@ from itertools import islice
 from typing import TypeVar
 
 from drcore.errors import Problem
-from drcore.paths import is_mounted, printable
+from drcore.paths import printable
 from drcore.settings import Archive, Settings
 from drcore.store import archives
 from drcore.store.columns import now
@@ -48,7 +48,7 @@ def _sweep(
     advance: Callable[[int], object],
 ) -> None:
     check_root(archive.path, settings.home)
-    started, whole = now(), not listings or not is_mounted(archive.path)
+    started, whole = now(), not listings
     with database.alone() as connection:
         row = archives.register(connection, archive)
         held = archives.count_present(connection, row.id) if whole else 0
@@ -76,6 +76,10 @@ def _sweep(
         with database.write() as connection:
             unread = tuple(walk.unread[:_FOLDERS_NOTED])
             archives.note(connection, row.id, swept_at=now(), unread_folders=unread, fault="")
+    elif listings and walk.lost_something:
+        # A rename may be a corrected ID, and only a whole sweep shows which files have gone.
+        listings.clear()
+        _sweep(database, settings, archive, listings, advance)
 
 
 def _note_vanished(database: Database, archive_id: int, seen: bytearray, walk: Walk) -> None:

@@ -4,16 +4,26 @@ import fnmatch
 import os
 import re
 import time
+from array import array
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from drcore.errors import Problem
-from drcore.paths import Entry, printable
+from drcore.paths import Entry, mtime_of, printable
 
 _STILL_CHANGING = 120  # seconds after its last change that a file may yet be mid-copy
 
-Listings = dict[str, tuple[int, list[str]]]
-"""For each quiet folder, its modification time and its subfolders."""
+
+class Listing(NamedTuple):
+    modified: int | None
+    """None for a folder whose files may still be growing, which leaves its own time alone."""
+    subfolders: list[str]
+    names: "array[int]"
+    """Hashes, to keep a million of them small."""
+
+
+Listings = dict[str, Listing]
 
 
 class Walk:
@@ -22,10 +32,10 @@ class Walk:
     def __init__(
         self, root: Path, exclude: Sequence[str], home: Path, listings: Listings | None = None
     ) -> None:
-        self.root, self.listings = root, listings
+        self.root, self.home, self.listings = root, home, listings
         self.unread: list[tuple[str, str]] = []
-        self._home = str(home)
-        self._followed = [root]
+        self.lost_something = False
+        self._followed: list[Path] = []
         patterns = [fnmatch.translate(each.replace("\\", "/").strip("/")) for each in exclude]
         self._excluded = re.compile("|".join(patterns), re.IGNORECASE).match if patterns else None
 
@@ -44,45 +54,49 @@ class Walk:
 
     def _files_in(self, folder: str, subfolders: list[str]) -> Iterator[Entry]:
         location = os.path.join(self.root, folder)
-        if self.listings is not None:
-            modified = os.stat(location).st_mtime_ns
-            if (listed := self.listings.pop(folder, None)) and listed[0] == modified:
-                self.listings[folder] = listed
-                subfolders += listed[1]
-                return
-        latest = 0.0
+        modified = os.stat(location).st_mtime_ns
+        before = self.listings.get(folder) if self.listings else None
+        if before and before.modified == modified:
+            subfolders += before.subfolders
+            return
+        latest, names, inner = modified / 1e9, array("q"), []
         with os.scandir(location) as entries:
             for entry in entries:
                 path = folder + entry.name
                 if self._excluded and (self._excluded(path) or self._excluded(entry.name)):
                     continue
+                if self.listings is not None:
+                    names.append(hash(entry.name))
                 try:
                     if entry.is_dir():
-                        if self._enters(entry):
-                            subfolders.append(path + "/")
+                        inner.append(entry)
                         continue
                     facts = entry.stat()
                 except OSError:
                     yield Entry(path, -1, 0)  # screening gives it the reason
                 else:
                     latest = max(latest, facts.st_ctime)
-                    yield Entry(path, facts.st_size, facts.st_mtime_ns)
-        # Writing to a file leaves its folder's time alone, so a busy folder is listed every time.
-        if (
-            self.listings is not None
-            and time.time() - max(latest, modified / 1e9) > _STILL_CHANGING
-        ):
-            self.listings[folder] = (modified, subfolders)
+                    yield Entry(path, facts.st_size, mtime_of(facts))
+        # In order of name, so that the same one of two links is followed each time.
+        inner.sort(key=lambda entry: entry.name)
+        subfolders += [f"{folder}{entry.name}/" for entry in inner if self._enters(entry)]
+        if self.listings is not None:
+            self.lost_something |= bool(before and set(before.names).difference(names))
+            quiet = time.time() - latest > _STILL_CHANGING
+            self.listings[folder] = Listing(modified if quiet else None, subfolders, names)
 
     def _enters(self, entry: os.DirEntry[str]) -> bool:
-        """Not the home folder, nor a link to something that the walk covers anyway."""
-        if entry.name == os.path.basename(self._home) and os.path.realpath(entry) == self._home:
-            return False
-        if not entry.is_symlink():
+        """Not the home folder, nor one that the walk covers by another path."""
+        linked = entry.is_symlink()
+        if not (linked or self._followed or entry.name == self.home.name):
             return True
         target = Path(os.path.realpath(entry))
-        covered = any(target.is_relative_to(each) for each in (*self._followed, Path(self._home)))
-        if covered or any(each.is_relative_to(target) for each in self._followed):
+        if not linked:
+            return target != self.home and target not in self._followed
+        covered = any(
+            target.is_relative_to(each) for each in (self.root, self.home, *self._followed)
+        )
+        if covered or self.root.is_relative_to(target):
             return False
         self._followed.append(target)
         return True

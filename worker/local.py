@@ -3,6 +3,7 @@
 import os
 import time
 import traceback
+from collections.abc import Collection
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Self
@@ -23,9 +24,17 @@ _IDLE = 0.25  # seconds between looks at an empty queue
 
 
 class LocalWorkers:
-    def __init__(self, settings: Settings, database: Database, *, service: bool = False) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        database: Database,
+        *,
+        service: bool = False,
+        ignored: Collection[int] = (),
+    ) -> None:
         """In a service, a worker with a fault keeps trying. Otherwise its fault ends the job."""
         self.settings, self.database, self.service = settings, database, service
+        self.ignored = ignored
         self.device = best_device()
         self.size = settings.workers or process_count(self.device)
         self._children: dict[Connection, BaseProcess] = {}
@@ -58,7 +67,9 @@ class LocalWorkers:
         while len(self._children) < min(self.size, -(-waiting // 4) if waiting else self.size):
             ours, theirs = CONTEXT.Pipe(duplex=False)
             child = CONTEXT.Process(
-                target=_work, args=(self.settings, self.device, self.service, theirs), daemon=True
+                target=_work,
+                args=(self.settings, self.device, self.service, self.ignored, theirs),
+                daemon=True,
             )
             child.start()
             theirs.close()
@@ -78,12 +89,14 @@ class LocalWorkers:
             return queue.release(connection, holder, blame=blame)
 
 
-def _work(settings: Settings, device: str, service: bool, faults: Connection) -> None:
+def _work(
+    settings: Settings, device: str, service: bool, ignored: Collection[int], faults: Connection
+) -> None:
     supervisor = follow_parent()
     try:
         from worker.station import Station  # only the children need the heavy libraries
 
-        station = Station(settings, device, supervisor)
+        station = Station(settings, device, supervisor, ignored)
         while True:
             try:
                 station.drain(lambda: False)

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +11,7 @@ from drcore.errors import Problem
 from drcore.imaging.decode import Source
 from drcore.imaging.picture import Refusal
 from drcore.model.screener import Screener
-from drcore.paths import is_mounted
+from drcore.paths import is_mounted, mtime_of
 from drcore.screening.finding import CRASHED, Finding
 from drcore.screening.grades import Outcome
 from drcore.settings import Settings
@@ -21,15 +21,21 @@ from drcore.store.queue import MOST_ATTEMPTS, Claim
 from worker.watchdog import deadline
 
 _FEWEST_A_CLAIM = 4
+_FILES_PROBED = 200
 
 
 class Worker:
     def __init__(
-        self, settings: Settings, database: Database, screener: Screener, holder: str
+        self,
+        settings: Settings,
+        database: Database,
+        screener: Screener,
+        holder: str,
+        ignored: Collection[int] = (),
     ) -> None:
         self.settings, self.database, self.screener = settings, database, screener
         self.holder = holder
-        self.outdated = False
+        self.ignored, self.outdated = ignored, False
         self._roots: dict[int, Path] = {}
         screener.check()
 
@@ -57,10 +63,18 @@ class Worker:
             rows = archives.all_archives(connection)
         self._roots = {row.id: self.settings.root_of(row.name, row.location) for row in rows}
         with deadline(self.settings.file_timeout):
-            lost = [key for key, root in self._roots.items() if not is_mounted(root)]
+            lost = [
+                key
+                for key, root in self._roots.items()
+                if key not in self.ignored and not is_mounted(root)
+            ]
         with self.database.write() as connection:
             claims = queue.claim(
-                connection, self.holder, most, 3 * self.settings.file_timeout, lost
+                connection,
+                self.holder,
+                most,
+                3 * self.settings.file_timeout,
+                [*lost, *self.ignored],
             )
             for key in lost if not claims else []:
                 if queue.waits_in(connection, key):
@@ -84,7 +98,17 @@ class Worker:
                 raise _unmounted(self._roots[claim.archive_id])
         if all(finding.outcome is Outcome.UNREADABLE for finding in findings):
             self.screener.check()
+        if len(findings) > 1 and all(finding.may_pass for finding in findings):
+            self._check_access(claims[0].archive_id, findings[0].reason)
         return findings
+
+    def _check_access(self, archive_id: int, reason: str) -> None:
+        """A locked folder is its files' fault. If no file anywhere opens, it is the worker's."""
+        root = self._roots[archive_id]
+        with self.database.read() as connection:
+            paths = archives.sample(connection, archive_id, _FILES_PROBED)
+        if not any(os.access(root / path, os.R_OK) for path in paths):
+            raise Problem(f"No file in {root} can be read ({reason}), so they are left waiting.")
 
     def _set_aside(self, claim: Claim) -> Finding:
         """One last claim reads the header alone, so the file still counts in its visit."""
@@ -99,11 +123,11 @@ class Worker:
         ]
         # Two workers that insert the same photographs in different orders would deadlock.
         done.sort(key=lambda each: each[1].result.digest if each[1].result else "")
-        with self.database.write() as connection:
+        with self.database.between() as connection:
             for claim, finding, facts in done:
                 if facts:
                     wait = self.settings.copy_wait
-                    queue.postpone(connection, claim, facts.st_size, facts.st_mtime_ns, wait)
+                    queue.postpone(connection, claim, facts.st_size, mtime_of(facts), wait)
                 else:
                     queue.complete(connection, claim, finding)
             if len(findings) < len(claims):
@@ -117,7 +141,7 @@ class Worker:
             facts = self._path(claim).stat()
         except OSError:
             return None
-        changed = (facts.st_size, facts.st_mtime_ns) != (claim.size, claim.mtime_ns)
+        changed = (facts.st_size, mtime_of(facts)) != (claim.size, claim.mtime_ns)
         fresh = abs(time.time() - facts.st_ctime) < self.settings.copy_wait
         return facts if changed or (fresh and finding.outcome is Outcome.UNREADABLE) else None
 

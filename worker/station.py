@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 
 from drcore import site_model
@@ -17,9 +17,11 @@ from worker.loop import Worker
 
 
 class Station:
-    def __init__(self, settings: Settings, device: str, supervisor: int) -> None:
+    def __init__(
+        self, settings: Settings, device: str, supervisor: int, ignored: Collection[int] = ()
+    ) -> None:
         reuse_freed_memory()
-        self.settings, self.device = settings, device
+        self.settings, self.device, self.ignored = settings, device, ignored
         self.database = Database(settings)
         self.holder = holder_of(supervisor, os.getpid())
         self.worker: Worker | None = None
@@ -47,7 +49,11 @@ class Station:
             self.worker = None
             bundle = site_model.current(self.database, self.settings)
             self.worker = Worker(
-                self.settings, self.database, Screener(bundle, self.device), self.holder
+                self.settings,
+                self.database,
+                Screener(bundle, self.device),
+                self.holder,
+                self.ignored,
             )
             self._news.set()
         return self.worker

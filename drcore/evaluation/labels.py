@@ -20,7 +20,9 @@ _COLUMNS = {
     "deepdrid_quality": [],
     "gradable": [],
 }
-_SPLITS = {"validation": "val", "valid": "val", "training": "train", "testing": "test"}
+_SPLITS = {"validation": "val", "valid": "val", "training": "train", "testing": "test"} | {
+    name: name for name in ("train", "val", "test", "unused", "")
+}
 _SUFFIXES = ("", ".png", ".jpg", ".jpeg", ".dcm", ".tif")
 _VAL_SHARE = 0.15
 
@@ -40,11 +42,12 @@ class Example:
 def read_labels(path: Path) -> list[Example]:
     examples = []
     for line, row in read_rows(path, _COLUMNS, ["file", "grade"]):
-        if not (grade := re.fullmatch(r"([0-4])([.,]0+)?", row["grade"])):
+        if not (grade := re.fullmatch(r"([0-4])([.,]0+)?([eE][+-]?0+)?", row["grade"])):
             raise Problem(f"{path}, line {line}: the grade {row['grade']!r} is not 0 to 4.")
         if not (photograph := _find(path.parent, row["file"])):
             raise Problem(f"{path}, line {line}: there is no file {row['file']!r} beside it.")
-        split = row["split"].lower()
+        if (split := _SPLITS.get(row["split"].lower().rstrip("."))) is None:
+            raise Problem(f"{path}, line {line}: the split is not train, val, test or unused.")
         examples.append(
             Example(
                 path=photograph,
@@ -52,7 +55,7 @@ def read_labels(path: Path) -> list[Example]:
                 patient=row["patient"] or row["file"],
                 eye=EYE_MARKS.get(row["eye"].lower()),
                 source=row["source"],
-                split=_SPLITS.get(split, split),
+                split=split,
                 gradable=_gradable(row),
             )
         )

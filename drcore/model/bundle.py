@@ -68,6 +68,9 @@ class Bundle:
             raise self.damaged(self.folder, f"{name} does not match its checksum on the card")
         return data
 
+    def changed(self, **facts: object) -> "Bundle":
+        return Bundle(self.folder, self.card.model_copy(update=facts))
+
     def verify(self) -> None:
         for part in ("grader", "gate"):
             self.weights(part, "onnx")

@@ -26,6 +26,12 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
     if not fields or len(set(fields)) < len(fields) or not set(fields) <= set(_FIELDS):
         known = ", ".join(f"{{{name}}}" for name in _FIELDS)
         raise ValueError(f"a pattern holds one or more of {known}, each at most once")
+    if re.search(
+        r"\{(patient_id|patient_name|issuer)\}(\*|\{(patient|issuer))|\*\{patient_id", pattern
+    ):
+        raise ValueError(
+            "put a separator between a field and a * or another field, to say where it ends"
+        )
     named = {f"{{{name}}}": f"(?P<{name}>{form})" for name, form in _FIELDS.items()}
     body = "".join((named | _WILDCARDS).get(piece) or re.escape(piece) for piece in pieces)
     return re.compile(rf"(?:^|/){body}(?:\.\w+)?\Z", re.IGNORECASE)

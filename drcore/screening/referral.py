@@ -34,9 +34,11 @@ class Step(StrEnum):
         return State.OPEN if self in (Step.MISS, Step.REOPEN) else State(self.value)
 
 
-def state_after(state: State, before: Urgency | None, after: Urgency | None) -> State:
-    """A new decision opens a referral, or reopens one that it makes more urgent."""
+def state_after(
+    state: State, before: Urgency | None, after: Urgency | None, *, new_photograph: bool
+) -> State:
+    """A new decision opens a referral, or reopens one with new evidence or more urgency."""
     if after is None or after < Urgency.REVIEW:
         return State.NONE if state is State.OPEN else state
-    worse = before is None or after > before
+    worse = new_photograph or before is None or after > before
     return State.OPEN if state is State.NONE or (worse and state in FINISHED) else state

@@ -9,7 +9,7 @@ from drcore.screening.finding import Scores
 from drcore.screening.grades import Grade, Outcome
 from drcore.screening.identity import Eye, Identity
 from drcore.screening.policy import Assessment, Photograph
-from drcore.screening.signoff import Signoff
+from drcore.screening.signoff import Quality, Reading, Signoff
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +22,11 @@ class Exhibit(Photograph):
     result_id: int | None = None
     model: str = ""
     scores: Scores | None = None
+
+    @property
+    def key(self) -> str:
+        """What a signature covers: this photograph, as this eye."""
+        return f"{self.digest} {self.eye}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +54,7 @@ class Report:
         """The worst grade, unless showing it would read as an all-clear that was not given."""
         signed = self.signoff.readings if self.signoff else ()
         seen = self.signoff.seen if self.signoff else ()
-        grades = [each.grade for each in self.exhibits if each.digest not in seen]
+        grades = [each.grade for each in self.exhibits if each.key not in seen]
         grades += [reading.grade for reading in signed]
         worst = max((grade for grade in grades if grade is not None), default=None)
         if worst is None or self.stands or (self.assessment.reasons and not worst.referable):
@@ -59,7 +64,7 @@ class Report:
     @property
     def signed(self) -> bool:
         """A grader has seen all that the report now rests on."""
-        if not self.signoff or digests(self.exhibits) != set(self.signoff.seen):
+        if not self.signoff or keys(self.exhibits) != set(self.signoff.seen):
             return False
         return set(self.doubts) <= set(self.signoff.doubts)
 
@@ -67,6 +72,17 @@ class Report:
     def eyes(self) -> list[Eye | None]:
         """Those that a grader must account for."""
         return [*Eye] if self.identity.patient else [each.eye for each in self.exhibits[:1]]
+
+    @property
+    def unscreened(self) -> list[Eye | None]:
+        """The eyes that a grader has said cannot be photographed."""
+        readings = self.signoff.readings if self.signoff else ()
+        return [each.eye for each in readings if each.quality is Quality.IMPOSSIBLE]
+
+    def signed_reading(self, eye: Eye | None) -> Reading | None:
+        """Not once the eye's photographs have gone to another visit."""
+        reading = self.signoff.of_eye(eye) if self.signoff else None
+        return reading if self.signed or self.of_eye(eye) else None
 
     @property
     def search_text(self) -> str:
@@ -93,6 +109,10 @@ class Report:
 
     def _unnamed(self) -> "Report":
         return replace(self, exhibits=tuple(replace(each, path="") for each in self.exhibits))
+
+
+def keys(exhibits: Sequence[Exhibit]) -> set[str]:
+    return {exhibit.key for exhibit in exhibits if exhibit.digest}
 
 
 def digests(exhibits: Sequence[Exhibit]) -> set[str]:

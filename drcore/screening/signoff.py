@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from drcore.screening.grades import Grade, Outcome
 from drcore.screening.identity import Eye
-from drcore.screening.policy import Assessment, Photograph, Urgency, assess
+from drcore.screening.policy import Assessment, Photograph, Urgency, assess, worst
 
 REOPENED = "The photographs have changed since a grader signed this visit."
 
@@ -27,6 +27,10 @@ class Reading:
     oedema: bool = False
 
     @property
+    def urgency(self) -> Urgency:
+        return max(worst([self.photograph]), Urgency.REFERRAL if self.oedema else Urgency.ROUTINE)
+
+    @property
     def photograph(self) -> Photograph:
         outcome = Outcome.GRADED if self.quality is Quality.GRADABLE else Outcome.UNGRADABLE
         return Photograph(eye=self.eye, outcome=outcome, grade=self.grade)
@@ -44,7 +48,7 @@ class Signoff:
     proposed: tuple[Reading, ...] = ()
     """The model's answer at the time."""
     seen: tuple[str, ...] = ()
-    """The digests of the photographs that the grader was shown."""
+    """The keys of the photographs that the grader was shown."""
     doubts: tuple[str, ...] = ()
     """The doubts about identity that the grader was shown."""
 

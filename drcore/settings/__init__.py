@@ -30,7 +30,7 @@ SETTINGS_FILE = "drscreen.toml"
 
 class Archive(Section):
     path: Location
-    name: str = Field(default_factory=lambda given: str(given.get("path", "")))
+    name: str = Field(min_length=1, default_factory=lambda given: str(given.get("path", "")))
     exclude: Texts = ()
     pattern: str = ""
     manifest: Location | None = None

@@ -98,6 +98,12 @@ def present_ids(connection: Connection, archive_id: int, up_to: int) -> Iterator
     yield from connection.execute(rows.execution_options(yield_per=2000))
 
 
+def sample(connection: Connection, archive_id: int, most: int) -> Sequence[str]:
+    """Paths from all over the archive, because keys are hashes."""
+    rows = select(file.c.path).where(_PRESENT, file.c.archive_id == archive_id, file.c.path != "")
+    return connection.scalars(rows.order_by(file.c.key).limit(most)).all()
+
+
 def mark_missing(connection: Connection, ids: Sequence[int]) -> None:
     """A vanished file keeps its results. It is placed again, since a copy may now stand for it."""
     rows = update(file).where(file.c.id.in_(ids), _PRESENT)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import Connection, Text, delete, false, or_, select, type_coerce, update
 
 from drcore.errors import Problem
 from drcore.screening.identity import Identity, reassigned
@@ -46,8 +46,11 @@ def issuers_of(connection: Connection, patient_id: str) -> list[str]:
     return sorted(connection.scalars(rows[0].union(rows[1])))
 
 
-def erase(connection: Connection, issuer: str, patient_id: str) -> list[str]:
-    """Returns the erased visits' references. Hashes stay, to keep the files from returning."""
+def erase(connection: Connection, issuer: str, patient_id: str) -> tuple[list[str], list[Row]]:
+    """Hashes stay, to keep the files from returning.
+
+    Returns the erased visits' references, and other patients' old reports that showed a photograph.
+    """
     theirs = (file.c.issuer == issuer) & (file.c.patient_id == patient_id)
     digests = set(connection.scalars(select(file.c.digest).where(theirs))) - {None}
     copies = file.c.digest.in_(digests)
@@ -57,7 +60,11 @@ def erase(connection: Connection, issuer: str, patient_id: str) -> list[str]:
             "Settle whose it is with `drscreen reassign`, then erase."
         )
     own = select(visit.c.id).where(visit.c.issuer == issuer, visit.c.patient_id == patient_id)
-    ids = {*connection.scalars(own), *_former_visits(connection, digests)}
+    showing = _showing(connection, digests)
+    ids = {
+        *connection.scalars(own),
+        *(row.id for row in showing if not row.patient_id and row.urgency is None),
+    }
     references = list(connection.scalars(select(visit.c.reference).where(visit.c.id.in_(ids))))
     connection.execute(delete(file).where(theirs | copies, ~CURRENT))
     connection.execute(update(file).where(theirs | copies).values(ERASED))
@@ -69,15 +76,11 @@ def erase(connection: Connection, issuer: str, patient_id: str) -> list[str]:
         connection.execute(delete(table).where(table.c.digest.in_(digests)))
     for digest in digests:
         connection.execute(insert_new(connection, tombstone), {"digest": digest})
-    return references
+    return references, [row for row in showing if row.id not in ids]
 
 
-def _former_visits(connection: Connection, digests: set[str]) -> list[int]:
-    """Withdrawn visits that showed these photographs before anyone knew whose they were."""
-    rows = select(visit.c.id, decision.c.report).join(decision)
-    rows = rows.where(visit.c.patient_id == "", visit.c.urgency.is_(None))
-    return [
-        row.id
-        for row in connection.execute(rows)
-        if any(exhibit.digest in digests for exhibit in row.report.exhibits)
-    ]
+def _showing(connection: Connection, digests: set[str]) -> Sequence[Row]:
+    rows = select(*visit.c["id", "patient_id", "urgency"], visit.c.version.label("latest"))
+    rows = rows.add_columns(decision.c.version, decision.c.report).join(decision)
+    text = type_coerce(decision.c.report, Text)
+    return connection.execute(rows.where(or_(false(), *map(text.contains, digests)))).all()

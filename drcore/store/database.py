@@ -71,6 +71,14 @@ class Database:
                 connection.execute(select(func.pg_advisory_xact_lock(_LOCK)))
             yield connection
 
+    @contextmanager
+    def between(self) -> Iterator[Connection]:
+        """A write that may overlap its like but no `alone`, which locks files in another order."""
+        with self.write() as connection:
+            if not self.sqlite:
+                connection.execute(select(func.pg_advisory_xact_lock_shared(_LOCK)))
+            yield connection
+
     def purge_log(self) -> None:
         """Erased rows would otherwise linger in SQLite's write-ahead log."""
         if self.sqlite:

@@ -39,18 +39,18 @@ def undigested(
 ) -> Sequence[Row]:
     settled = visit.c.mail_due_at.is_(None)  # so that a digest never runs ahead of the report
     rows = select(*visit.c["id", "version", "urgency"]).where(
-        ~visit.c.digested, DECIDED, whose, settled, _free(signed_only)
+        ~visit.c.digested, DECIDED, whose, settled, ~CHANGED, _free(signed_only)
     )
     return connection.execute(rows.order_by(*RANKED)).all()
 
 
 def overdue_urgent(
-    connection: Connection, whose: ColumnElement[bool], today: date, most: int
+    connection: Connection, whose: ColumnElement[bool], today: date
 ) -> Sequence[Row]:
     urgent = (visit.c.urgency >= Urgency.URGENT) & overdue(today)
     told = visit.c.digested & visit.c.mail_due_at.is_(None) & visit.c.stale_since.is_(None)
     rows = select(*visit.c["id", "version", "urgency"]).where(urgent, whose, told, ~CHANGED)
-    return connection.execute(rows.order_by(*RANKED).limit(most)).all()
+    return connection.execute(rows.order_by(*RANKED)).all()
 
 
 def release_look_back(

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 from drcore.errors import Problem
 from drcore.screening.policy import Urgency
 from drcore.store.columns import Row, now
-from drcore.store.tables import decision, outbox, outbox_visit
+from drcore.store.tables import decision, outbox, outbox_visit, visit
 
 
 class Kind(StrEnum):
@@ -30,6 +30,9 @@ class Delivery(StrEnum):
     """It may have arrived, so only a person sends it again."""
     FAILED = "failed"
     CANCELLED = "cancelled"
+    """It was overtaken by a change before it left."""
+    DISMISSED = "dismissed"
+    """A person has told the clinic another way, so corrections still follow it."""
 
 
 _TOLD = outbox_visit.join(outbox).join(
@@ -49,19 +52,19 @@ def add(connection: Connection, visits: Sequence[dict[str, Any]], **facts: Any) 
 def told(connection: Connection, visit_id: int) -> Sequence[Row]:
     """What each recipient has been told of a visit, or is about to be, oldest first."""
     rows = select(outbox, outbox_visit.c.version, decision.c.report).select_from(_TOLD)
-    rows = rows.where(outbox_visit.c.visit_id == visit_id, outbox.c.state != Delivery.CANCELLED)
+    rows = rows.where(outbox_visit.c.visit_id == visit_id)
     return connection.execute(rows.order_by(outbox.c.id).with_for_update(of=outbox)).all()
 
 
-def was_sent(connection: Connection, visit_id: int) -> bool:
-    gone = outbox.c.state.in_([Delivery.SENDING, Delivery.SENT, Delivery.UNKNOWN])
-    rows = select(outbox.c.id).join(outbox_visit).where(outbox_visit.c.visit_id == visit_id, gone)
+def has_mail(connection: Connection, visit_id: int) -> bool:
+    """Sent, or on its way."""
+    rows = select(outbox_visit.c.outbox_id).where(outbox_visit.c.visit_id == visit_id)
     return connection.scalar(rows.limit(1)) is not None
 
 
 def contents(connection: Connection, mail_id: int) -> Sequence[Row]:
     rows = select(outbox_visit, decision.c.report).select_from(_TOLD).where(outbox.c.id == mail_id)
-    return connection.execute(rows).all()
+    return connection.execute(rows.order_by(outbox_visit.c.visit_id)).all()
 
 
 def leave_out(
@@ -81,6 +84,12 @@ def leave_out(
 def waiting(connection: Connection, due_by: datetime | None) -> Sequence[int]:
     """The most urgent first, with digests last."""
     rows = select(outbox.c.id).where(_WAITING, *([outbox.c.next_at <= due_by] if due_by else []))
+    changing = (
+        select(visit.c.id)
+        .select_from(visit.join(outbox_visit))
+        .where(visit.c.stale_since.is_not(None))
+    )
+    rows = rows.where(~changing.where(outbox_visit.c.outbox_id == outbox.c.id).exists())
     order = (outbox.c.kind == Kind.DIGEST, outbox.c.urgency.desc(), outbox.c.id)
     return connection.scalars(rows.order_by(*order)).all()
 

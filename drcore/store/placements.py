@@ -2,41 +2,69 @@
 
 import secrets
 from collections.abc import Collection, Sequence
-from datetime import date
+from datetime import UTC, date, datetime
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
+from drcore.screening.grades import Outcome
 from drcore.screening.identity import Identity
 from drcore.store.columns import Row, now
 from drcore.store.tables import archive, file, photograph, result, visit
 
+RULES_CHANGED = datetime(1970, 1, 2, tzinfo=UTC)
+"""As `unplaced_since`, it says that only the naming rules are new, and not the file."""
+_NOT_DUPLICATE = file.c.outcome.in_([each for each in Outcome if each is not Outcome.DUPLICATE])
 _REFERENCE_LETTERS = "23456789ABCDEFGHJKMNPQRSTVWXYZ"  # none that is misread on paper
 _FILES = (
     select(file, photograph.c.reassignment, result.c.outcome.label("found"))
-    .add_columns(result.c.reason.label("found_reason"))
+    .add_columns(result.c.reason.label("found_reason"), result.c.grade)
     .outerjoin(photograph, file.c.digest == photograph.c.digest)
     .outerjoin(result, file.c.result_id == result.c.id)
 )
 _UPDATE = update(file).where(file.c.id == bindparam("file_id"))
-_VISIT_BY_KEY = select(visit.c.id).where(visit.c.key == bindparam("key"))
+_VISIT_BY_KEY = select(visit).where(visit.c.key == bindparam("key"))
 _NEW_VISIT = insert(visit).returning(visit.c.id)
 
 
 def unplaced(connection: Connection, archive_id: int, most: int) -> Sequence[Row]:
+    """Newest first, so that an edited manifest holds up no new photograph."""
     rows = _FILES.where(file.c.archive_id == archive_id, file.c.unplaced_since.is_not(None))
-    return connection.execute(rows.order_by(file.c.id).limit(most).with_for_update(of=file)).all()
+    return connection.execute(
+        rows.order_by(file.c.id.desc()).limit(most).with_for_update(of=file)
+    ).all()
 
 
-def copies_of(connection: Connection, digests: Collection[str]) -> Sequence[Row]:
-    """Every identified file that holds one of these photographs."""
-    rows = _FILES.where(file.c.digest.in_(digests), file.c.identity.is_not(None))
-    return connection.execute(rows.order_by(file.c.id).with_for_update(of=file)).all()
+def rivals_of(connection: Connection, files: Sequence[Row]) -> list[Row]:
+    """These files, and the others with the same photographs that could count in their place.
+
+    A known duplicate can count only once the file that beat it changes. There may be thousands.
+    """
+    digests = {each.digest for each in files} - {None}
+    beat_others = {
+        each.digest for each in files if each.identity and each.outcome != Outcome.DUPLICATE
+    }
+    rows = _FILES.where(file.c.digest.is_not(None), file.c.identity.is_not(None))
+    found = {
+        row.id: row
+        for wanted in (
+            file.c.id.in_([each.id for each in files]),
+            file.c.digest.in_(digests) & _NOT_DUPLICATE,
+            file.c.digest.in_(beat_others - {None}),
+        )
+        for row in connection.execute(rows.where(wanted))
+    }
+    return [found[key] for key in sorted(found)]
+
+
+def still_held(connection: Connection, digests: Collection[str]) -> set[str]:
+    present = file.c.replaced_at.is_(None) & file.c.missing_since.is_(None)
+    return set(connection.scalars(select(file.c.digest).where(file.c.digest.in_(digests), present)))
 
 
 def predecessors(connection: Connection, keys: Collection[bytes]) -> Sequence[Row]:
     """What was at these paths before."""
-    rows = select(file).where(file.c.key.in_(keys), file.c.replaced_at.is_not(None))
+    rows = _FILES.where(file.c.key.in_(keys), file.c.replaced_at.is_not(None))
     return connection.execute(rows.order_by(file.c.id)).all()
 
 
@@ -58,12 +86,13 @@ def use_naming(connection: Connection, archive_id: int, version: str) -> None:
     outdated = update(archive).where(archive.c.id == archive_id, archive.c.naming != version)
     if connection.execute(outdated.values(naming=version)).rowcount:
         rows = update(file).where(file.c.archive_id == archive_id, file.c.header.is_not(None))
-        connection.execute(rows.values(unplaced_since=now()))
+        connection.execute(
+            rows.where(file.c.unplaced_since.is_(None)).values(unplaced_since=RULES_CHANGED)
+        )
 
 
-def visit_with_key(connection: Connection, key: str) -> int | None:
-    found: int | None = connection.scalar(_VISIT_BY_KEY, {"key": key})
-    return found
+def visit_with_key(connection: Connection, key: str) -> Row | None:
+    return connection.execute(_VISIT_BY_KEY, {"key": key}).first()
 
 
 def open_visit(
@@ -83,9 +112,9 @@ def open_visit(
     return visit_id
 
 
-def nameless_visits(connection: Connection, ids: Collection[int]) -> set[int]:
-    rows = select(visit.c.id).where(visit.c.id.in_(ids), visit.c.patient_id == "")
-    return set(connection.scalars(rows))
+def visits_of(connection: Connection, files: Sequence[Row]) -> Sequence[Row]:
+    ids = {each.visit_id for each in files} - {None}
+    return connection.execute(select(visit).where(visit.c.id.in_(ids))).all() if ids else []
 
 
 def mark_stale(connection: Connection, ids: Collection[int]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, bindparam, func, select, text, update
+from sqlalchemy import ColumnElement, Connection, bindparam, func, select, text, true, update
 
 from drcore.screening.finding import CRASHED, Finding
 from drcore.screening.grades import Outcome
@@ -44,12 +44,10 @@ class Claim:
 
 
 def claim(
-    connection: Connection, holder: str, most: int, seconds: float, avoid: Collection[int] = ()
+    connection: Connection, holder: str, most: int, seconds: float, ignored: Collection[int] = ()
 ) -> list[Claim]:
     """A file from a lease that ran out comes alone, so a poison file takes no others with it."""
-    due = file.c.due_at <= clock(connection)
-    if avoid:
-        due &= file.c.archive_id.not_in(avoid)
+    due = (file.c.due_at <= clock(connection)) & _outside(ignored)
     for wanted, limit in ((TRIED, 1), (file.c.attempts == 0, most)):
         chosen = select(file.c.id).where(due, wanted, *([] if wanted is TRIED else [QUEUED]))
         if wanted is not TRIED:
@@ -98,8 +96,8 @@ def complete(connection: Connection, claim: Claim, finding: Finding) -> None:
     found = finding.result
     if not _change(connection, claim, {"holder": None}):
         return
-    if claim.digest and (not found or found.digest != claim.digest):
-        # Screening again never takes a result away. If the file changed, the sweep sees to it.
+    if claim.digest and (not finding.graded or finding.graded.digest != claim.digest):
+        # Screening again never takes a grade away. If the file changed, the sweep sees to it.
         _change(connection, claim, DONE)
     elif found and connection.scalar(_TOMBSTONE, {"digest": found.digest}):
         _change(connection, claim, ERASED)
@@ -153,22 +151,26 @@ def holders(connection: Connection) -> Sequence[str]:
     return connection.scalars(held.distinct()).all()
 
 
-def backlog(connection: Connection, up_to: int | None = None) -> int:
-    rows = select(file.c.id).where(QUEUED).limit(up_to).subquery()
+def backlog(connection: Connection, up_to: int | None = None, ignored: Collection[int] = ()) -> int:
+    rows = select(file.c.id).where(QUEUED, _outside(ignored)).limit(up_to).subquery()
     return connection.execute(select(func.count()).select_from(rows)).scalar_one()
 
 
-def claimable(connection: Connection) -> bool:
-    return _any(connection, QUEUED & (file.c.due_at <= clock(connection)))
+def claimable(connection: Connection, ignored: Collection[int] = ()) -> bool:
+    return _any(connection, QUEUED & (file.c.due_at <= clock(connection)) & _outside(ignored))
 
 
 def waits_in(connection: Connection, archive_id: int) -> bool:
     return _any(connection, QUEUED & (file.c.archive_id == archive_id))
 
 
-def in_hand(connection: Connection) -> bool:
+def in_hand(connection: Connection, ignored: Collection[int] = ()) -> bool:
     """Whether any file is claimable or being screened, and not just waiting on a copy."""
-    return claimable(connection) or bool(holders(connection))
+    return claimable(connection, ignored) or bool(holders(connection))
+
+
+def _outside(archives: Collection[int]) -> ColumnElement[bool]:
+    return file.c.archive_id.not_in(archives) if archives else true()
 
 
 def _any(connection: Connection, condition: ColumnElement[bool]) -> bool:

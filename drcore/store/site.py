@@ -35,6 +35,10 @@ def set_fault(connection: Connection, subject: str, fault: str) -> None:
     set_fact(connection, _FAULT + subject, fault)
 
 
+def fault(connection: Connection, subject: str) -> str:
+    return fact(connection, _FAULT + subject)
+
+
 def faults(connection: Connection) -> Sequence[str]:
     rows = select(facts.c.value).where(facts.c.name.startswith(_FAULT), facts.c.value != "")
     return connection.scalars(rows.order_by(facts.c.name)).all()

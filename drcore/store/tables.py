@@ -57,6 +57,7 @@ photograph = Table(
     metadata,
     Column("digest", Text, primary_key=True),
     Column("reassignment", Document(Identity)),
+    Column("signed_urgency", Integer),  # goes with it, should it move to another visit
     _required("preview", LargeBinary),
 )
 
@@ -187,7 +188,7 @@ file = Table(
     _partial("file_unplaced", "archive_id", "id", where="unplaced_since IS NOT NULL"),
     _partial("file_missing", "archive_id", where="missing_since IS NOT NULL"),
     Index("file_by_outcome", "outcome", "replaced_at", "archive_id"),
-    Index("file_by_digest", "digest"),
+    Index("file_by_digest", "digest", "outcome"),
     Index("file_by_result", "result_id"),
     Index("file_by_visit", "visit_id"),
     Index("file_by_patient", "patient_id", "issuer", "birth_date"),

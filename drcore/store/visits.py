@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
+from drcore.screening.referral import PENDING, State
 from drcore.screening.report import Report
 from drcore.screening.signoff import Signoff
 from drcore.store.columns import Row, now
@@ -13,6 +14,7 @@ from drcore.store.tables import (
     archive,
     decision,
     file,
+    outbox,
     outbox_visit,
     photograph,
     result,
@@ -26,6 +28,7 @@ _later = visit.alias()
 _EVIDENCE = (
     select(*file.c["visit_id", "path", "identity", "digest", "result_id", "overwritten", "reason"])
     .add_columns(*file.c["header", "found_at"], archive.c.name.label("archive"))
+    .add_columns(photograph.c.signed_urgency)
     .add_columns(*result.c["outcome", "model", "scores", "grade"])
     .add_columns(
         select(_other.c.id)
@@ -34,6 +37,7 @@ _EVIDENCE = (
         .label("shared")
     )
     .select_from(file.join(archive))
+    .outerjoin(photograph, file.c.digest == photograph.c.digest)
     .outerjoin(result, file.c.result_id == result.c.id)
     .where(file.c.visit_id.in_(bindparam("ids", expanding=True)))
     .order_by(file.c.id)
@@ -84,11 +88,18 @@ def origins(connection: Connection, ids: Collection[int]) -> Sequence[Row]:
     return connection.execute(rows.join(archive).where(file.c.visit_id.in_(ids))).all()
 
 
-def offer_untold(connection: Connection, ids: Collection[int]) -> None:
-    """Visits that nobody has been told of may have an address now."""
-    told = select(outbox_visit).where(outbox_visit.c.visit_id == visit.c.id).exists()
-    untold = ~told & ~visit.c.held & visit.c.mail_due_at.is_(None) & (visit.c.version > 0)
-    connection.execute(update(visit).where(visit.c.id.in_(ids), untold).values(mail_due_at=now()))
+def address_again(connection: Connection, ids: Collection[int], moved: Collection[int]) -> None:
+    """Visits that were never told, whose mail has not arrived, or whose open referral moved."""
+    mails = (
+        select(outbox.c.id)
+        .select_from(outbox.join(outbox_visit))
+        .where(outbox_visit.c.visit_id == visit.c.id)
+    )
+    untold = ~mails.exists() | mails.where(outbox.c.state.in_(["waiting", "failed"])).exists()
+    owed = untold | (visit.c.id.in_(moved) & visit.c.state.in_(PENDING))
+    free = ~visit.c.held & visit.c.mail_due_at.is_(None) & visit.c.rescreened_from.is_(None)
+    rows = update(visit).where(visit.c.id.in_(ids), visit.c.version > 0, free, owed)
+    connection.execute(rows.values(mail_due_at=now()))
 
 
 def latest_signoff(connection: Connection, visit_id: int) -> Signoff | None:
@@ -99,6 +110,11 @@ def latest_signoff(connection: Connection, visit_id: int) -> Signoff | None:
 
 def add_signoff(connection: Connection, visit_id: int, reading: Signoff) -> None:
     connection.execute(insert(signoff), {"visit_id": visit_id, "reading": reading})
+
+
+def note_signed(connection: Connection, digest: str, urgency: int) -> None:
+    rows = update(photograph).where(photograph.c.digest == digest)
+    connection.execute(rows.values(signed_urgency=urgency))
 
 
 def evidence(connection: Connection, ids: Collection[int]) -> Sequence[Row]:
@@ -112,7 +128,7 @@ def birth_dates(connection: Connection, row: Row) -> int:
 
 
 def is_superseded(connection: Connection, row: Row) -> bool:
-    if not (row.look_back and row.patient_id and row.taken_on):
+    if not (row.held and row.patient_id and row.taken_on) or row.state == State.BOOKED:
         return False
     facts = {"patient_id": row.patient_id, "issuer": row.issuer, "taken_on": row.taken_on}
     return connection.scalar(_LATER_VISIT, facts) is not None

@@ -32,6 +32,7 @@ class Training:
 
     def __init__(self, course: Course, checkpoint: Path, seed: int) -> None:
         self.course, self.checkpoint, self.seed = course, checkpoint, seed
+        self._held_out = checkpoint.with_suffix(".held-out.pt")
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         reuse_freed_memory(2**31 - 1)
         cv2.setNumThreads(0)  # its thread pool does not survive the loaders' fork
@@ -78,15 +79,13 @@ class Training:
             advance(self.step * batch)
         return self.average
 
-    def predict(self, examples: Sequence[Example]) -> tuple[Floats, Floats]:
-        """The averaged network's logits for each example, and their targets."""
-        logits, targets = [], []
-        plain = Plain(examples, self.course.architecture)
-        for sample in DataLoader(plain, 8, num_workers=_loaders()):
-            with torch.inference_mode(), self._half_precision():
-                logits.append(self.average(sample.picture.to(self.device))[0].cpu().numpy())
-            targets.append(sample.targets.numpy())
-        return np.concatenate(logits), np.concatenate(targets)
+    def before_hold_out_ended(self) -> Network | None:
+        """The average as it last stood with the held-out source unseen."""
+        if not self._held_out.exists():
+            return None
+        early = copy.deepcopy(self.average)
+        early.load_state_dict(torch.load(self._held_out, self.device, weights_only=True))
+        return early
 
     def _learn(self, sample: Sample, progress: float) -> float:
         pictures, targets, lesions = (torch.as_tensor(part).to(self.device) for part in sample)
@@ -94,7 +93,7 @@ class Training:
         for group in self.optimiser.param_groups:
             group["lr"] = self.course.learning_rate * rate
         torch.manual_seed(self.seed + self.step)  # dropout repeats after a resume
-        with self._half_precision():
+        with _half_precision(self.device):
             logits, heatmaps = self.network(pictures)
         label_loss = self._label_loss(logits, targets)
         self.optimiser.zero_grad()
@@ -114,17 +113,9 @@ class Training:
         known = (~targets.isnan()).float()
         return functional.binary_cross_entropy_with_logits(logits, targets.nan_to_num(), known)
 
-    def _half_precision(self) -> torch.autocast:
-        # Emulated bfloat16 is slower than full precision.
-        if self.device.type == "cuda":
-            native = torch.cuda.is_bf16_supported(including_emulation=False)
-        else:
-            native = torch.cpu._is_avx512_bf16_supported()
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=native)
-
     def _check(self, val: Sequence[Example], loss: float) -> None:
         """Records each source's AUC for the second logit: referable, or the gate's ungradable."""
-        logits, targets = self.predict(val)
+        logits, targets = predict(self.average, val)
         sources = np.array([example.source for example in val])
         auc = {}
         for source in ["all", *sorted(set(sources))]:
@@ -134,7 +125,7 @@ class Training:
         seen = self.step * self.course.batch
         self.history.append({"samples": seen, "loss": round(loss, 4), "val_auc": auc})
         if self.course.hold_out and seen <= self.course.hold_out.samples:
-            torch.save(self.average.state_dict(), self.checkpoint.with_suffix(".held-out.pt"))
+            torch.save(self.average.state_dict(), self._held_out)
 
     def _save(self) -> None:
         state = {
@@ -154,6 +145,26 @@ class Training:
         self.average.load_state_dict(state["average"])
         self.optimiser.load_state_dict(state["optimiser"])
         self.step, self.history = state["step"], state["history"]
+
+
+def predict(network: Network, examples: Sequence[Example]) -> tuple[Floats, Floats]:
+    """The logits for each example, and their targets."""
+    device = next(network.parameters()).device
+    logits, targets = [], []
+    for sample in DataLoader(Plain(examples, network.architecture), 8, num_workers=_loaders()):
+        with torch.inference_mode(), _half_precision(device):
+            logits.append(network(sample.picture.to(device))[0].cpu().numpy())
+        targets.append(sample.targets.numpy())
+    return np.concatenate(logits), np.concatenate(targets)
+
+
+def _half_precision(device: torch.device) -> torch.autocast:
+    # Emulated bfloat16 is slower than full precision.
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device.type, torch.bfloat16, enabled=native)
 
 
 def _loaders() -> int:

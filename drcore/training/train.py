@@ -1,6 +1,5 @@
 """From a recipe and labelled photographs to a finished bundle."""
 
-import json
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -12,11 +11,12 @@ from typing import Any
 from drcore.errors import Problem
 from drcore.evaluation.labels import Example, read_labels, read_marked, with_splits
 from drcore.evaluation.measures import Case, evaluate
-from drcore.model.bundle import Bundle, Calibration, Card, Part, Thresholds, open_bundle
+from drcore.model.bundle import CARD, Bundle, Card, Part, Thresholds, open_bundle
 from drcore.model.export import export
+from drcore.model.network import Network
 from drcore.model.screener import Screener
 from drcore.training import calibrate
-from drcore.training.loop import Training
+from drcore.training.loop import Training, predict
 from drcore.training.recipe import Course, Recipe
 from drcore.training.samples import Augmented
 
@@ -59,38 +59,45 @@ def train(recipe: Recipe, data: Data, folder: Path, advance: Advance) -> Bundle:
         raise Problem("lesion_share needs a grader with ordinal output.")
     out = folder / "bundle"
     out.mkdir(parents=True, exist_ok=True)
-    val = _split(data.photographs, "val")
     grader = _fit(recipe, "grader", recipe.grader, data.photographs, data.marked, folder, advance)
-    files = export(grader.average, out, "grader")
-    history = {"grader": grader.history}
+    training: dict[str, Any] = {
+        "recipe": recipe.model_dump(mode="json"),
+        "photographs": dict(Counter(each.source for each in _split(data.photographs, "train"))),
+        "grader": grader.history,
+    }
     if recipe.gate and data.others:
         gate = _fit(recipe, "gate", recipe.gate, gate_examples(data), [], folder, advance)
-        files |= export(gate.average, out, "gate")
-        history["gate"] = gate.history
-        gate_architecture, thresholds = recipe.gate.architecture, None
+        files, architecture = export(gate.average, out, "gate"), recipe.gate.architecture
+        training["gate"], thresholds = gate.history, None
     else:
         default = open_bundle()
         for suffix in ("onnx", "safetensors"):
             (out / f"gate.{suffix}").write_bytes(default.weights("gate", suffix))
-            files[f"gate.{suffix}"] = default.card.files[f"gate.{suffix}"]
-        gate_architecture, thresholds = default.card.gate, default.card.thresholds
-    ordinal = recipe.grader.architecture.output == "ordinal"
+        files, architecture = default.card.files, default.card.gate
+        thresholds = default.card.thresholds
     card = Card(
         name=recipe.name,
         grader=recipe.grader.architecture,
-        gate=gate_architecture,
-        calibration=calibrate.fit_calibration(*grader.predict(val)) if ordinal else Calibration(),
+        gate=architecture,
         files=files,
         terms=recipe.terms,
-        training={
-            "recipe": recipe.model_dump(mode="json"),
-            "photographs": dict(Counter(each.source for each in _split(data.photographs, "train"))),
-            "history": json.loads(json.dumps(history)),
-        },
+        training=training,
     )
-    bundle = _with_thresholds(Bundle(out, card), recipe, val, thresholds, advance)
-    results: dict[str, Any] = {"val": evaluate(_screen(bundle, val, partial(advance, "measuring")))}
-    bundle = Bundle(out, bundle.card.model_copy(update={"results": results}))
+    finish = partial(_finish, Bundle(out, card), recipe, thresholds, advance)
+    val, results = _split(data.photographs, "val"), {}
+    (out / CARD).unlink(missing_ok=True)  # until the last weights are in, it is no bundle
+    held_out = recipe.grader.hold_out
+    unseen = [
+        each
+        for each in _split(data.photographs, "train") + val
+        if held_out and each.source == held_out.source
+    ]
+    others = [each for each in val if held_out and each.source != held_out.source]
+    if unseen and others and (early := grader.before_hold_out_ended()):
+        results["unseen_camera"] = evaluate(_screen(finish(early, others), unseen, advance))
+    bundle = finish(grader.average, val)
+    results["val"] = evaluate(_screen(bundle, val, advance))
+    bundle = bundle.changed(results=results)
     bundle.save_card()
     return bundle
 
@@ -124,28 +131,30 @@ def _fit(
     return training
 
 
-def _with_thresholds(
+def _finish(
     bundle: Bundle,
     recipe: Recipe,
-    val: Sequence[Example],
     gate: Thresholds | None,
     advance: Advance,
+    grader: Network,
+    val: Sequence[Example],
 ) -> Bundle:
-    cases = _screen(bundle, val, partial(advance, "choosing thresholds"))
+    """Exports the grader, calibrates it, and chooses its thresholds through the screening path."""
+    bundle = bundle.changed(files=bundle.card.files | export(grader, bundle.folder, "grader"))
+    if grader.architecture.output == "ordinal":
+        bundle = bundle.changed(calibration=calibrate.fit_calibration(*predict(grader, val)))
+    cases = _screen(bundle, val, advance)
     scored = [(case.example, found.scores) for case in cases if (found := case.finding.result)]
-    thresholds = (gate or calibrate.gate_thresholds(scored)).model_copy(
-        update=calibrate.referral_thresholds(recipe, scored)
-    )
-    return Bundle(bundle.folder, bundle.card.model_copy(update={"thresholds": thresholds}))
+    thresholds = gate or calibrate.gate_thresholds(scored)
+    referral = calibrate.referral_thresholds(recipe, scored)
+    return bundle.changed(thresholds=thresholds.model_copy(update=referral))
 
 
-def _screen(
-    bundle: Bundle, examples: Sequence[Example], advance: Callable[[int, int], None]
-) -> list[Case]:
+def _screen(bundle: Bundle, examples: Sequence[Example], advance: Advance) -> list[Case]:
     cases: list[Case] = []
     for finding in Screener(bundle).screen([example.path for example in examples]):
         cases.append(Case(examples[len(cases)], finding))
-        advance(len(cases), len(examples))
+        advance("measuring", len(cases), len(examples))
     return cases
 
 

@@ -84,7 +84,7 @@ def resend(number: Number) -> None:
     from scheduler.mail import delivery
 
     settings, database = open_site()
-    delivery.resend(database, number, operator())
+    delivery.resend(database, settings, number, operator())
     delivery.deliver(database, settings, at_once=False)
     with database.read() as connection:
         mail = outbox.get(connection, number)
@@ -92,12 +92,12 @@ def resend(number: Number) -> None:
 
 
 @app.command()
-def cancel(number: Number) -> None:
+def dismiss(number: Number) -> None:
     """Give up on a mail, and end its alarm, once the clinic has been told another way."""
     from scheduler.mail import delivery
 
-    delivery.resend(open_site()[1], number, operator(), give_up=True)
-    print(f"Mail {number} is cancelled.")
+    delivery.dismiss(open_site()[1], number, operator())
+    print(f"Mail {number} is dismissed.")
 
 
 @app.command()

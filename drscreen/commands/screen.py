@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from drcore.errors import Problem
 from drscreen.terminal import counted, plain, progress
 
 if TYPE_CHECKING:
@@ -113,7 +114,7 @@ def _run(settings: "Settings", archives: "list[Archive]") -> None:
         )
     print(*status.summary(facts), f"Open {plain(facts['index'])}", sep="\n")
     if done.faults:
-        raise typer.Exit(1)
+        raise Problem(" ".join(done.faults))
 
 
 def _census(settings: "Settings", archive: "Archive") -> None:

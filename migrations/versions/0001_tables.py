@@ -86,6 +86,7 @@ def upgrade() -> None:
         "photograph",
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("reassignment", sa.Text(), nullable=True),
+        sa.Column("signed_urgency", sa.Integer(), nullable=True),
         sa.Column("preview", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("digest"),
     )
@@ -299,7 +300,7 @@ def upgrade() -> None:
         sqlite_where=sa.text("replaced_at IS NULL"),
         postgresql_where=sa.text("replaced_at IS NULL"),
     )
-    op.create_index("file_by_digest", "file", ["digest"], unique=False)
+    op.create_index("file_by_digest", "file", ["digest", "outcome"], unique=False)
     op.create_index(
         "file_by_outcome", "file", ["outcome", "replaced_at", "archive_id"], unique=False
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from drcore.routing import reroute
 from drcore.settings import Settings
 from drcore.store.database import Database
 from scheduler.mail.delivery import deliver
@@ -17,5 +18,6 @@ def send_due(database: Database, settings: Settings, stopping: Callable[[], bool
 def send_all(database: Database, settings: Settings) -> None:
     """For when the work is drained: nothing more is coming, so nothing waits."""
     if settings.mail.host:
+        reroute(database, settings)
         plan(database, settings, at_once=True)
         deliver(database, settings, at_once=True)

@@ -3,7 +3,7 @@
 import smtplib
 from collections.abc import Callable, Sequence
 from datetime import timedelta
-from typing import Any, cast
+from typing import cast
 
 from drcore.errors import Problem
 from drcore.holder import is_orphan, this_process
@@ -11,9 +11,11 @@ from drcore.settings import Settings
 from drcore.store import audit, outbox, site
 from drcore.store.columns import Row, now
 from drcore.store.database import Database, Unavailable
-from drcore.store.outbox import Delivery
+from drcore.store.outbox import Delivery, Kind
 from scheduler.mail import relay
+from scheduler.mail.planning import inboxes
 
+_RELAY = "the mail relay"
 _LONGEST_BACK_OFF = timedelta(hours=1)
 _ABANDONED = timedelta(seconds=5 * relay.TIMEOUT)
 _MAILS_A_SESSION = 50  # relays limit this
@@ -30,8 +32,8 @@ def deliver(
     _note_interrupted(database)
     with database.read() as connection:
         pending = list(reversed(outbox.waiting(connection, None if at_once else now())))
-    if not pending:
-        return
+        if not pending and (outbox.waiting(connection, None) or not site.fault(connection, _RELAY)):
+            return
     fault = ""
     try:
         while pending and not stopping():
@@ -47,28 +49,30 @@ def deliver(
         fault = str(problem)
         _put_off(database, pending, fault)
     with database.write() as connection:
-        site.set_fault(connection, "the mail relay", fault)
+        site.set_fault(connection, _RELAY, fault)
 
 
-def resend(database: Database, mail_id: int, actor: str, *, give_up: bool = False) -> None:
-    """A person's answer to a mail that failed or is in doubt."""
-    starts = (Delivery.FAILED, Delivery.UNKNOWN, Delivery.WAITING if give_up else Delivery.SENT)
+def resend(database: Database, settings: Settings, mail_id: int, actor: str) -> None:
     with database.alone() as connection:
         mail = outbox.get(connection, mail_id)
-        if not give_up and outbox.is_outdated(connection, mail):
-            raise Problem(
-                f"Mail {mail_id} has been corrected or erased since. Resend the latest one."
-            )
-        state = Delivery.CANCELLED if give_up else Delivery.WAITING
-        if not outbox.move(connection, mail_id, starts, state=state, next_at=now(), attempts=0):
+        inbox = inboxes(settings).get(mail.clinic)
+        if mail.kind != Kind.RETRACTION and not (inbox and mail.recipient in inbox.addresses):
+            raise Problem(f"{mail.recipient} is no longer that clinic's address.")
+        if outbox.is_outdated(connection, mail):
+            raise Problem(f"Mail {mail_id} has been corrected or erased since. Resend the latest.")
+        starts = (Delivery.FAILED, Delivery.UNKNOWN, Delivery.SENT, Delivery.DISMISSED)
+        if not outbox.move(connection, mail_id, starts, state=Delivery.WAITING, next_at=now()):
             raise Problem(f"Mail {mail_id} is {mail.state}.")
-        audit.record(
-            connection,
-            actor,
-            "cancelled mail" if give_up else "resent",
-            mail.reference,
-            f"mail {mail_id}",
-        )
+        audit.record(connection, actor, "resent", mail.reference, f"mail {mail_id}")
+
+
+def dismiss(database: Database, mail_id: int, actor: str) -> None:
+    with database.alone() as connection:
+        mail = outbox.get(connection, mail_id)
+        starts = (Delivery.FAILED, Delivery.UNKNOWN, Delivery.WAITING)
+        if not outbox.move(connection, mail_id, starts, state=Delivery.DISMISSED):
+            raise Problem(f"Mail {mail_id} is {mail.state}.")
+        audit.record(connection, actor, "dismissed a mail", mail.reference, f"mail {mail_id}")
 
 
 def _send(database: Database, settings: Settings, smtp: smtplib.SMTP, mail_id: int) -> bool:
@@ -80,6 +84,8 @@ def _send(database: Database, settings: Settings, smtp: smtplib.SMTP, mail_id: i
         mail = outbox.get(connection, mail_id)
         if mail.state != Delivery.WAITING:
             return True
+        if not (contents := outbox.contents(connection, mail_id)):
+            return True  # cancelled this very moment
         message = compose(connection, mail, sender).as_bytes()
     code, text = smtp.mail(sender)
     if code != 250:
@@ -89,14 +95,11 @@ def _send(database: Database, settings: Settings, smtp: smtplib.SMTP, mail_id: i
     code, text = smtp.rcpt(mail.recipient)
     state = Delivery.WAITING
     if code in (250, 251):
-        with database.write() as connection:
-            sending: dict[str, Any] = {
-                "state": Delivery.SENDING,
-                "holder": this_process(),
-                "tried_at": now(),
-            }
-            if not outbox.move(connection, mail_id, [state], **sending):
-                return False  # another sender has it
+        with database.alone() as connection:
+            sending = {"state": Delivery.SENDING, "holder": this_process(), "tried_at": now()}
+            unchanged = outbox.contents(connection, mail_id) == contents
+            if not (unchanged and outbox.move(connection, mail_id, [state], **sending)):
+                return False  # a visit has been taken out of it, or another sender has it
         state = Delivery.SENDING
         try:
             code, text = smtp.data(message)

@@ -1,5 +1,6 @@
 """Decides who is told what. Each decision and its outbox rows are one transaction."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from drcore.screening.dates import day_due
+from drcore.screening.referral import FINISHED
 from drcore.screening.report import Report
 from drcore.settings import Settings
 from drcore.store import news, outbox, site, visits
@@ -60,38 +62,46 @@ def plan(database: Database, settings: Settings, *, at_once: bool) -> None:
 def _announce(connection: Connection, row: Row, inbox: Inbox) -> None:
     report: Report = row.report
     addresses = () if report.withdrawn else inbox.addresses
-    heard: dict[str, Row] = {}
+    owed = report.assessment.urgency.refers and row.state not in FINISHED
+    heard, digested = _heard(connection, row, addresses)
+    for address in dict.fromkeys([*heard, *addresses]):
+        mails = heard.get(address, [])
+        about = _about(inbox)
+        if address not in addresses:
+            last = mails[-1]
+            about = {"clinic": last.clinic, "notice_only": True, "replaces": last.version}
+            _add(connection, Kind.RETRACTION, address, row, last.version, last.urgency, about)
+            digested = False
+        elif mails and not _same_news(mails[-1].report, report):
+            about["replaces"] = mails[-1].version
+            _add(connection, Kind.CORRECTION, address, row, row.version, row.urgency, about)
+        elif owed and all(mail.kind == Kind.DIGEST for mail in mails):  # a digest is no report
+            _add(connection, Kind.REPORT, address, row, row.version, row.urgency, about)
+    visits.change(connection, row.id, mail_due_at=None, digested=digested)
+
+
+def _heard(
+    connection: Connection, row: Row, addresses: Sequence[str]
+) -> tuple[dict[str, list[Row]], bool]:
+    """The mails that stand for each recipient, and whether the visit is still in a digest.
+
+    Mail that has not left and is no longer true is taken back.
+    """
+    heard: dict[str, list[Row]] = {}
     digested = row.digested
     for mail in outbox.told(connection, row.id):
-        current = mail.recipient in addresses and _same_news(mail.report, report)
-        unsent = mail.state in (Delivery.WAITING, Delivery.FAILED)
-        if unsent and not current and mail.kind != Kind.RETRACTION:
+        if mail.kind == Kind.RETRACTION:
+            true = mail.recipient not in addresses
+        else:
+            true = mail.recipient in addresses and _same_news(mail.report, row.report)
+        if not true and mail.state in (Delivery.WAITING, Delivery.FAILED):
             outbox.leave_out(connection, [row.id], mail.id)
             digested &= mail.kind != Kind.DIGEST
         elif mail.kind == Kind.RETRACTION:
             heard.pop(mail.recipient, None)
         else:
-            heard[mail.recipient] = mail
-    for address in dict.fromkeys([*heard, *addresses]):
-        last = heard.get(address)
-        if last and address not in addresses:
-            about = {"clinic": last.clinic, "notice_only": True, "replaces": last.version}
-            _add(connection, Kind.RETRACTION, address, row, last.version, last.urgency, about)
-            digested = False
-        elif (last and not _same_news(last.report, report)) or (
-            not last and report.assessment.urgency.refers
-        ):
-            about = _about(inbox) | {"replaces": last and last.version}
-            _add(
-                connection,
-                Kind.CORRECTION if last else Kind.REPORT,
-                address,
-                row,
-                row.version,
-                row.urgency,
-                about,
-            )
-    visits.change(connection, row.id, mail_due_at=None, digested=digested)
+            heard.setdefault(mail.recipient, []).append(mail)
+    return heard, digested
 
 
 def _same_news(told: Report, report: Report) -> bool:
@@ -126,7 +136,7 @@ def _digest(connection: Connection, inbox: Inbox, whose: Any, signed_only: bool)
     new = news.undigested(connection, whose, signed_only=signed_only)
     for row in new:
         visits.change(connection, row.id, digested=True)
-    late = news.overdue_urgent(connection, whose, date.today(), _VISITS_A_DIGEST)
+    late = news.overdue_urgent(connection, whose, date.today())
     rows = list(dict.fromkeys([*late, *new]))
     for start in range(0, len(rows), _VISITS_A_DIGEST):
         part = rows[start : start + _VISITS_A_DIGEST]

@@ -19,6 +19,7 @@ def read(tmp_path, data, order=None):
     "data",
     [
         CLEAN,
+        CLEAN.replace("007", "\uff10\uff10\uff17\xa0").replace("Müller", '"Müller\n"'),
         CLEAN.replace(",", ";").replace("\n", "\r\n").encode("cp1252"),
         CLEAN.replace(",", "\t").encode("utf-16"),
         ("sep=,\nEye clinic list\n,,\n" + CLEAN.replace("\n", "\n\n")).encode("utf-8-sig"),

@@ -1,7 +1,9 @@
 import pytest
 
-from drcore import review
+from drcore import corrections, review
 from drcore.errors import Problem
+from drcore.screening.identity import Eye, Identity
+from drcore.screening.referral import Step
 from drcore.screening.signoff import Quality
 from tests.pictures import SICK, dicom
 
@@ -77,3 +79,40 @@ def test_signed_grades_export_as_labels_that_evaluate_takes(site):
     site.sign(site.visits()[0], 3, 0)
     (site.folder / "labels.csv").write_text(site.command("export", "labels").stdout)
     assert '"photographs": 2' in site.command("evaluate", "labels.csv", "--json").stdout
+
+
+def test_a_signed_grade_follows_its_photograph_to_the_right_patient(any_site):
+    any_site.visit("P1")
+    any_site.screen()
+    any_site.sign(any_site.visits()[0], 4, 0)
+    corrections.reassign(any_site.database, "P1-0/a.dcm", Identity(patient_id="P2"), "me")
+    any_site.collect()
+    assert any_site.urgencies()["P2"] == "immediate"
+    assert [each["needs_review"] for each in any_site.visits()] == ["true"] * 2
+
+
+def test_a_corrected_eye_reopens_a_signed_visit(site):
+    site.visit("P1")
+    site.screen()
+    site.sign(site.visits()[0], 4, 0)
+    corrections.reassign(site.database, "P1-0/a.dcm", Identity(eye=Eye.LEFT), "me")
+    site.collect()
+    assert [(each["urgency"], each["signed"]) for each in site.visits()] == [("immediate", "false")]
+
+
+def test_a_new_photograph_reopens_a_closed_referral(site):
+    site.visit("P1", 0, SICK)
+    site.screen()
+    closing = {"expected": "1 open None", "step": Step.CLOSE, "day": None, "note": "Declined"}
+    review.follow(site.database, site.visits()[0]["visit"], "me", **closing)
+    site.put("more.dcm", dicom(4))
+    site.screen()
+    assert site.visits()[0]["state"] == "open"
+
+
+def test_a_summary_names_an_eye_that_was_not_screened(site):
+    site.put("a.dcm", dicom(side="L"))
+    site.screen()
+    site.sign(site.visits()[0], Quality.IMPOSSIBLE, 0)
+    site.screen()
+    assert "right eye cannot be photographed" in (site.home / "reports/index.html").read_text()

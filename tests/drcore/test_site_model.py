@@ -20,7 +20,7 @@ def lenient(tmp_path_factory):
     folder = shutil.copytree(DEFAULT_BUNDLE, tmp_path_factory.mktemp("model") / "lenient")
     card = open_bundle().card
     calibration = card.calibration.model_copy(update={"shift": (-40.0,) * 4})
-    bundle = Bundle(folder, card.model_copy(update={"calibration": calibration}))
+    bundle = Bundle(folder, card).changed(calibration=calibration)
     bundle.save_card()
     return Screener(bundle)
 

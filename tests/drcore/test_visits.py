@@ -2,6 +2,7 @@
 
 import os
 from datetime import date, timedelta
+from functools import partial
 
 import cv2
 import pytest
@@ -10,6 +11,7 @@ import skimage.data
 from drcore import corrections
 from drcore.errors import Problem
 from drcore.screening.identity import Eye, Identity
+from drcore.store import archives, columns
 from tests.pictures import SICK, TODAY, dataset, dicom, encoded, eye, jpeg, numbered, saved
 
 REFERRED = ("referral", "urgent", "immediate")
@@ -128,15 +130,30 @@ def test_a_replaced_file_updates_its_visit(any_site, data):
     (after,) = any_site.visits()
     assert after["visit"] == before["visit"]
     assert after["urgency"] in REFERRED
-    any_site.put("one", data(2))
+
+
+def test_overwriting_a_referable_photograph_never_clears_it(any_site):
+    any_site.put("named", dicom(0, SICK)), any_site.put("nameless", jpeg(1, SICK))
     any_site.screen()
-    (after,) = any_site.visits()
-    assert after["urgency"] == "review"
-    assert "graded worse has been overwritten" in any_site.report(after)
+    any_site.put("named", dicom(2)), any_site.put("nameless", jpeg(3))
+    any_site.screen()
+    first, named, other = any_site.visits()
+    assert (first["urgency"] in REFERRED, named["urgency"], other["urgency"]) == (
+        True,
+        "review",
+        "routine",
+    )
+    assert "graded worse has been overwritten" in any_site.report(named)
 
 
 @pytest.mark.parametrize(
-    "successor", [lambda: dicom(3, patient="P2"), lambda: b"", lambda: dicom(3, side="R")]
+    "successor",
+    [
+        lambda: dicom(3, patient="P2"),
+        lambda: b"",
+        lambda: saved(dataset(eye(3) // 16)),
+        lambda: dicom(3, side="R"),
+    ],
 )
 def test_reusing_a_file_name_loses_no_referral(site, successor):
     site.put("IMG1.dcm", dicom(0, SICK))
@@ -265,3 +282,65 @@ def test_a_site_changes_actions_and_due_times(site):
     site.screen()
     assert site.visits()[0]["due_on"] == str(TODAY + timedelta(days=730))
     assert "See again in two years" in site.report(site.visits()[0])
+
+
+def days_pass(monkeypatch, days):
+    monkeypatch.setattr(archives, "now", lambda: columns.now() + timedelta(days=days))
+
+
+@pytest.mark.parametrize("data", [jpeg, partial(dicom, day=None)])
+def test_a_new_photograph_is_never_held_with_the_backlog(site, data):
+    site.put("IMG1", data())
+    site.screen()
+    site.put("IMG1", data(1, SICK))
+    site.screen()
+    assert [(each["urgency"] in REFERRED, each["held"]) for each in site.visits()] == [
+        (True, "false")
+    ]
+
+
+def test_last_years_undated_photograph_does_not_clear_this_years_eye(any_site, monkeypatch):
+    any_site.visit(day=None)
+    any_site.screen()
+    days_pass(monkeypatch, 365)
+    any_site.put("P1-0/later.dcm", dicom(2, day=None))
+    any_site.screen()
+    assert [each["urgency"] for each in any_site.visits()] == ["review", "routine"]
+
+
+def test_moving_undated_photographs_keeps_their_visit(any_site):
+    any_site.visit(lesions=SICK, day=None)
+    any_site.screen()
+    before = any_site.visits()
+    (any_site.archive / "P1-0").rename(any_site.archive / "done")
+    any_site.screen()
+    assert any_site.visits() == before
+
+
+def test_a_late_correction_does_not_turn_a_referral_into_backlog(site, monkeypatch):
+    site.put("a.dcm", dicom(0, SICK, "wrong"))
+    site.screen()
+    days_pass(monkeypatch, 40)
+    site.put("a.dcm", dicom(0, SICK, "right"))
+    site.screen()
+    assert [(each["patient_id"], each["held"]) for each in site.visits()] == [("right", "false")]
+
+
+def test_the_next_days_manifest_does_not_strip_earlier_patients(site):
+    site.configure_archive('manifest = "m.csv"')
+    for day in (1, 2):
+        site.put(f"{day}.jpg", jpeg(day))
+        (site.home / "m.csv").write_text(f"file,patient_id\n{day}.jpg,{'P' * day}\n")
+        site.screen()
+    assert set(site.urgencies()) == {"P", "PP"}
+
+
+def test_erasing_reaches_the_report_that_a_photograph_was_wrongly_in(any_site):
+    any_site.put("SECRET.dcm", dicom(0, SICK))
+    any_site.screen()
+    (wrong,) = any_site.visits()
+    corrections.reassign(any_site.database, "SECRET.dcm", Identity(patient_id="P2"), "me")
+    any_site.collect()
+    corrections.erase(any_site.database, any_site.settings, "", "P2", "me")
+    page = (any_site.home / wrong["report"]).read_text()
+    assert ("<img" in page, "SECRET" in page, "Replaced" in page) == (False, False, True)

@@ -85,6 +85,13 @@ def test_one_lost_archive_does_not_stop_another(site):
     assert site.outcomes() == {"a.jpg": "graded"}
 
 
+def test_a_deleted_archive_with_waiting_files_does_not_fail_a_run_of_another(site):
+    site.put("a.jpg", jpeg())
+    site.sweep()
+    site.archive.rename(site.folder / "other")
+    assert "1 graded" in site.command("run", "other").stdout
+
+
 def test_a_dry_run_counts_and_writes_nothing(site):
     (
         site.put("a.dcm", dicom(Manufacturer="Topcon")),
@@ -116,6 +123,7 @@ def damage_bundle(site):
         (lambda site: site.archive.rmdir(), "does not exist"),
         (lambda site: site.configure("workers = 0"), "workers: Input should be greater"),
         (lambda site: site.configure("wrokers = 2"), "wrokers: no such name"),
+        (lambda site: site.configure_archive('pattern = "{patient_id}*"'), "separator"),
         (lambda site: site.configure("workers ="), "not TOML"),
         (lambda site: site.configure_archive('pattern = "{who}"'), "{patient_id}"),
         (lambda site: site.configure_archive('manifest = "none.csv"'), "none.csv cannot be read"),

@@ -101,3 +101,18 @@ def test_a_quick_walk_lists_only_folders_that_changed(site, monkeypatch):
     site.put("a/b/3", b"x")
     os.utime(site.archive / "a/b", (1, 1))  # the clock may not have ticked
     assert listed(site, listings=listings) == ["a/b/2", "a/b/3"]
+
+
+def test_a_link_to_the_parent_of_another_links_folder_is_followed(site):
+    for year in ("2023", "2024"):
+        (site.folder / "share" / year).mkdir(parents=True)
+        (site.folder / "share" / year / "1").touch()
+    (site.archive / "a").symlink_to(site.folder / "share/2024")
+    (site.archive / "b").symlink_to(site.folder / "share")
+    assert listed(site) == ["a/1", "b/2023/1"]
+
+
+def test_a_wild_modification_time_stops_nothing(any_site):
+    os.utime(any_site.put("a.jpg", jpeg()), (10_500_000_000,) * 2)
+    any_site.screen()
+    assert any_site.outcomes() == {"a.jpg": "graded"}

@@ -76,3 +76,15 @@ def test_watch_with_no_broker_screens_arrivals_and_survives_a_lost_mount(site, m
         service.process.send_signal(signal.SIGTERM)
         assert service.process.wait(30) == 0
     assert "ZX8" not in service.log.read_text()
+
+
+def test_a_poll_sees_an_id_corrected_by_renaming(site):
+    site.configure_archive('pattern = "{patient_id}/*"')
+    site.put("wrong/a.dcm", dicom(patient=""))
+    polling = watcher(site)
+    for name in ("wrong", "right"):
+        (site.archive / "wrong").rename(site.archive / name)
+        polling.poll()
+        site.worker().drain(lambda: False)
+        polling.collect()
+        assert list(site.urgencies()) == [name]

@@ -50,3 +50,16 @@ def test_a_decoder_that_fails_on_everything_sets_no_file_aside(site, monkeypatch
     worker = site.worker()
     monkeypatch.setattr("drcore.imaging.raster._upright_rgb", None)
     assert_stops_and_blames_no_file(site, worker, "cannot decode")
+
+
+@pytest.mark.parametrize("one_opens", [False, True])
+def test_files_that_cannot_be_opened_are_blamed_only_if_others_can(site, one_opens):
+    for name in "ab":
+        (site.archive / name).symlink_to("nowhere")
+    if one_opens:
+        site.put("c.jpg", jpeg())
+        site.screen(), site.screen()
+        assert list(site.outcomes().values()) == ["unreadable", "unreadable", "graded"]
+    else:
+        site.sweep()
+        assert_stops_and_blames_no_file(site, site.worker(), "No file in")

@@ -135,7 +135,7 @@ def test_a_refused_message_can_be_previewed_and_sent_again(site, urgent, relay):
     site.command("mail", "preview", 1, "one.eml")
     assert b"Subject: Immediate: screening report" in (site.folder / "one.eml").read_bytes()
     assert "is sent" in site.command("mail", "resend", 1).stdout
-    site.command("mail", "cancel", 2)
+    site.command("mail", "dismiss", 2)
     site.command("mail", "test", "me@example.org")
     assert [each["To"] for each in relay.take()] == ["fallback@example.org", "me@example.org"]
     assert site.alarms() == []

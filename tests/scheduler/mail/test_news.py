@@ -8,7 +8,7 @@ import pytest
 from drcore import corrections
 from drcore.screening.identity import Identity
 from drcore.store import columns
-from scheduler.mail import planning, send_due
+from scheduler.mail import delivery, planning, send_due
 from tests.pictures import SICK, TODAY, dicom
 from tests.site import words
 
@@ -215,3 +215,36 @@ def test_large_visits_and_long_digests_stay_under_100_kb(site, relay):
     messages = relay.take()
     assert [each["Subject"].count("part") for each in messages] == [0, 1, 1]
     assert all(len(each.get_body(["html"]).get_content().encode()) < 100_000 for each in messages)
+
+
+@pytest.mark.parametrize("reply", ["451 later", "550 no such user"])
+def test_mail_that_has_not_arrived_follows_corrected_settings(any_site, relay, reply):
+    any_site.configure(CLINICS)
+    any_site.visit("P1", 0, SICK, StationName="SOUTH1")
+    relay.on_rcpt = lambda _: reply
+    any_site.screen()
+    relay.on_rcpt = lambda _: None
+    any_site.configure(CLINICS.replace("s@example", "south@example"))
+    any_site.screen()
+    assert ([each["To"] for each in relay.take()], any_site.alarms()) == (["south@example.org"], [])
+
+
+def test_the_watcher_corrects_at_once_and_a_dismissed_mail_counts_as_told(site, relay):
+    site.visit("P1", 0, SICK)
+    relay.on_rcpt = lambda _: "451 later"
+    site.screen()
+    delivery.dismiss(site.database, 1, "me")
+    relay.on_rcpt = lambda _: None
+    corrections.reassign(site.database, "P1-0/a.dcm", Identity(patient_id="P2"), "me")
+    site.collect()
+    send_due(site.database, site.settings, lambda: False)
+    assert subjects(relay.take()) == ["correction, now review: screening report"]
+
+
+def test_a_released_look_back_referral_is_not_superseded(site, relay):
+    site.visit("P1", 0, SICK, day=date(2015, 1, 1))
+    site.screen()
+    site.command("mail", "release", "look-back", site.visits()[0]["visit"])
+    site.visit("P1", 2)
+    site.screen()
+    assert site.visits()[0]["superseded"] == "false"
