@@ -1,8 +1,9 @@
-"""Celery against embedded throughput, a worker's memory, and the watcher's delay.
+"""Celery's cost, a worker's memory, the watcher's delay, and the wait for a dead worker's files.
 
 python -m benchmarks.services celery FOLDER_OF_PHOTOGRAPHS WORK_FOLDER
 python -m benchmarks.services memory WORK_FOLDER
 python -m benchmarks.services delay WORK_FOLDER
+python -m benchmarks.services takeover WORK_FOLDER
 """
 
 import os
@@ -115,5 +116,27 @@ def delay(work, count=100_000):
                 print(f"Report after {time.monotonic() - started:.1f} s, backlog {backlog:,}")
 
 
+def takeover(work, count=200):
+    """The dead worker's leases are put down to another machine, so they must run out."""
+    work = Path(work)
+    build_archive(work / f"archive-{count}", count)
+    with Postgres() as postgres:
+        url, env = fresh(work, postgres)
+        with hospital(work / f"archive-{count}", work, env) as worker:
+            wait_for(lambda: ask(url, RESULTS))
+            worker.__exit__()
+            killed = time.monotonic()
+            with psycopg.connect(url) as connection:
+                elsewhere = "UPDATE file SET holder = 'elsewhere:1:2' WHERE holder IS NOT NULL"
+                held = connection.execute(elsewhere).rowcount
+            worker.__enter__()
+            until_done(url, count)
+            print(
+                f"The {held} files that it held were done after {time.monotonic() - killed:.0f} s"
+            )
+
+
 if __name__ == "__main__":
-    {"celery": celery, "memory": memory, "delay": delay}[sys.argv[1]](*sys.argv[2:])
+    {"celery": celery, "memory": memory, "delay": delay, "takeover": takeover}[sys.argv[1]](
+        *sys.argv[2:]
+    )

@@ -56,8 +56,10 @@ def write_index(database: Database, home: Path) -> None:
 
 
 def delete_reports(home: Path, reference: str) -> None:
-    for path in (home / report_path(reference, 1)).parent.glob(f"{reference}-*"):
-        path.unlink()
+    versions = (home / report_path(reference, 1)).parent.glob(f"{reference}-*")
+    left_by_a_crash = (home / INDEX).parent.glob("*.partial")
+    for path in (*versions, *left_by_a_crash):
+        path.unlink(missing_ok=True)
 
 
 def _write(path: Path, page: str) -> None:

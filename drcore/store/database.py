@@ -1,6 +1,7 @@
 """Opens the database, brings it up to date, and hands out transactions."""
 
 import sqlite3
+import stat
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -128,7 +129,10 @@ def upgrade(connection: Connection, revision: str = "head") -> None:
 def make_home(settings: Settings) -> None:
     try:
         settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if settings.home.stat().st_mode & 0o077:
+        mode = settings.home.stat().st_mode
+        if mode & stat.S_ISVTX:
+            raise PermissionError(0, "everyone shares it")
+        if mode & 0o077:
             settings.home.chmod(0o700)  # it holds patient data
     except OSError as error:
         raise Problem(

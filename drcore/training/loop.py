@@ -93,11 +93,16 @@ class Training:
         for group in self.optimiser.param_groups:
             group["lr"] = self.course.learning_rate * rate
         torch.manual_seed(self.seed + self.step)  # dropout repeats after a resume
+        start = self.course.pairs_from
+        paired = start is not None and self.step * self.course.batch >= start
+        # Half as many pictures are too few for the head's batch statistics.
+        self.network.head.train(not paired)
         with _half_precision(self.device):
             logits, heatmaps = self.network(pictures)
         label_loss = self._label_loss(logits, targets)
         self.optimiser.zero_grad()
-        torch.autograd.backward(label_loss + _LESION_WEIGHT * _lesion_loss(heatmaps, lesions))
+        loss = label_loss + _LESION_WEIGHT * _lesion_loss(heatmaps, lesions)
+        torch.autograd.backward(loss + _disagreement(logits) if paired else loss)
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 2.0)
         self.optimiser.step()
         share = max(1 / self.course.average_over, min(1, 5 / (self.step + 1)))
@@ -169,6 +174,12 @@ def _half_precision(device: torch.device) -> torch.autocast:
 
 def _loaders() -> int:
     return max(1, min(12, torch.get_num_threads() - 1))
+
+
+def _disagreement(logits: Tensor) -> Tensor:
+    """The symmetric Kullback-Leibler divergence between the two views of each picture."""
+    one, other = logits[::2], logits[1::2]
+    return ((one.sigmoid() - other.sigmoid()) * (one - other)).mean()
 
 
 def _lesion_loss(heatmaps: Tensor, lesions: Tensor) -> Tensor:

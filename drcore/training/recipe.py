@@ -25,7 +25,7 @@ class Course(Record):
     architecture: Architecture
     imagenet: bool = True
     samples: int = Field(gt=0)
-    batch: int = Field(default=16, ge=2)
+    batch: int = Field(default=16, ge=2, multiple_of=2)
     learning_rate: float = Field(gt=0)
     weight_decay: float = Field(default=0.05, ge=0)
     decay_share: float = Field(default=0.5, gt=0, le=1)
@@ -38,6 +38,8 @@ class Course(Record):
     """Each source-and-label group is drawn by its size to this power."""
     lesion_share: float = Field(default=0, ge=0, le=1)
     """The share of samples that carry marked lesions."""
+    pairs_from: int | None = Field(default=None, ge=0, multiple_of=2)
+    """From this sample on, each picture is shown twice, differently, and the answers must agree."""
     hold_out: HoldOut | None = None
     check_every: int = Field(default=16000, gt=0)
     """Samples between measurements on the val split."""

@@ -28,6 +28,15 @@ class Sample(NamedTuple):
     lesions: Pixels  # all zero where none are marked
 
 
+class _Subject(NamedTuple):
+    """What a sample shows, before it is moved and rephotographed."""
+
+    pixels: Pixels
+    inside: Pixels
+    targets: list[float]
+    lesions: Pixels | None = None
+
+
 def targets_of(example: Example, architecture: Architecture) -> list[float]:
     if architecture.output == "gate":
         ungradable = UNKNOWN if example.gradable is None else float(not example.gradable)
@@ -98,21 +107,23 @@ class Augmented(Dataset[Sample]):
         self.donors = [read_donor(path, course.architecture.size) for path in marked]
 
     def __getitem__(self, index: int) -> Sample:
-        rng = np.random.default_rng([self.seed, index])
+        paired = self.course.pairs_from is not None and index >= self.course.pairs_from
+        rng = np.random.default_rng([self.seed, index - index % 2 if paired else index])
         early = self.course.hold_out and index < self.course.hold_out.samples
         urn = self.early if early else self.everything
         if self.course.architecture.output == "gate":
-            return self._for_gate(rng, urn.draw(rng))
-        if self.donors and rng.random() < self.course.lesion_share:
-            return self._with_lesions(rng, urn)
-        return self._as_labelled(rng, urn.draw(rng))
+            subject = self._for_gate(rng, urn.draw(rng))
+        elif self.donors and rng.random() < self.course.lesion_share:
+            subject = self._with_lesions(rng, urn)
+        else:
+            example = urn.draw(rng)
+            crop = _crop(example, self.course.architecture)
+            subject = _Subject(
+                crop.pixels, crop.inside, targets_of(example, self.course.architecture)
+            )
+        return self._view(np.random.default_rng([self.seed, index, 1]), *subject)
 
-    def _as_labelled(self, rng: Generator, example: Example) -> Sample:
-        crop = _crop(example, self.course.architecture)
-        targets = targets_of(example, self.course.architecture)
-        return self._finish(rng, crop.pixels, crop.inside, targets)
-
-    def _with_lesions(self, rng: Generator, urn: Urn) -> Sample:
+    def _with_lesions(self, rng: Generator, urn: Urn) -> _Subject:
         donor = self.donors[rng.integers(len(self.donors))]
         host = self._healthy_host(rng, urn) if rng.random() < 0.8 else None
         if host is None:
@@ -126,7 +137,7 @@ class Augmented(Dataset[Sample]):
         referable = 1.0 if beyond_mild >= 3 else UNKNOWN
         severe = 0.0 if beyond_mild < 10 else UNKNOWN
         targets = [1.0, referable, severe, UNKNOWN if host is None else 0.0]
-        return self._finish(rng, pixels, inside, targets, lesions)
+        return _Subject(pixels, inside, targets, lesions)
 
     def _healthy_host(self, rng: Generator, urn: Urn) -> Crop | None:
         size = self.course.architecture.size
@@ -138,27 +149,27 @@ class Augmented(Dataset[Sample]):
                     return crop_to_field(pixels, size)
         return None
 
-    def _for_gate(self, rng: Generator, example: Example) -> Sample:
+    def _for_gate(self, rng: Generator, example: Example) -> _Subject:
         architecture = self.course.architecture
         targets = targets_of(example, architecture)
         if example.grade is None:
             crop = crop_to_field(_other_picture(rng, example), architecture.size)
-            return self._finish(rng, crop.pixels, crop.inside, targets)
+            return _Subject(crop.pixels, crop.inside, targets)
         pixels = read_pixels(example.path)
         crop = crop_to_field(pixels, architecture.size)
         if rng.random() < 0.15:
             # Cropped again, as screening would: a shadow changes where the field seems to end.
             spoilt = cv2.copyTo(augment.spoil(rng, crop.pixels), crop.inside)
             crop, targets = crop_to_field(spoilt, architecture.size), [0.0, 1.0]
-        return self._finish(rng, crop.pixels, crop.inside, targets)
+        return _Subject(crop.pixels, crop.inside, targets)
 
-    def _finish(
+    def _view(
         self,
         rng: Generator,
         pixels: Pixels,
         inside: Pixels,
         targets: list[float],
-        lesions: Pixels | None = None,
+        lesions: Pixels | None,
     ) -> Sample:
         if lesions is None:
             lesions = np.zeros_like(inside)

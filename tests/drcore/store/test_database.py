@@ -48,3 +48,9 @@ def test_the_home_folder_is_private(site):
     site.home.chmod(0o755)
     Database(site.settings)
     assert site.home.stat().st_mode & 0o777 == 0o700
+
+
+def test_a_shared_folder_such_as_tmp_is_not_made_a_home(site):
+    site.home.chmod(0o1777)
+    with pytest.raises(Problem, match="everyone shares it"):
+        Database(site.settings)

@@ -23,6 +23,7 @@ samples = 24
 batch = 4
 learning_rate = 1e-3
 lesion_share = 0.3
+pairs_from = 16
 [grader.architecture]
 backbone = "mobilenetv3_small_100"
 size = 96
@@ -100,6 +101,14 @@ def test_a_held_out_source_is_unseen_until_its_time(site, data):
     assert all(samples[number].picture.any() for number in range(40))
     with pytest.raises(Exception, match="empty"):
         [samples[number] for number in range(40, 80)]
+
+
+def test_a_pair_is_two_views_of_one_picture(data):
+    samples = Augmented(fitted(data), [], load_recipe("archive/tiny.toml").grader, 0)
+    for number in range(16, 40, 2):
+        one, other = samples[number], samples[number + 1]
+        assert (one.targets == other.targets).all()
+        assert (one.picture != other.picture).any()
 
 
 def test_the_gate_is_shown_good_spoilt_and_other_pictures(data):
