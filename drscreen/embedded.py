@@ -20,7 +20,7 @@ from scheduler.sweep import sweep_or_note
 from scheduler.walk import check_root
 from worker.local import LocalWorkers
 
-_TICK = 0.25  # seconds
+_TICK = 0.5  # seconds between looks at the queue, and less as it empties
 _INDEX_EVERY = 30
 
 
@@ -95,7 +95,7 @@ def _screen(
             if started - indexed > _INDEX_EVERY:
                 write_index(database, settings.home)
                 indexed = time.monotonic()
-            workers.pause(_TICK if left > 50 else _TICK / 5)
+            workers.pause(min(_TICK, max(_TICK / 20, left / 400)))
             with database.read() as connection:
                 before, left = left, queue.backlog(connection, ignored=ignored)
                 if left != before or queue.in_hand(connection, ignored):

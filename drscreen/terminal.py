@@ -23,7 +23,7 @@ def progress() -> Iterator[Advance]:
         BarColumn(),
         MofNCompleteColumn(),
         TimeRemainingColumn(),
-        "left",
+        "{task.fields[unit]}",
     )
     console = Console(stderr=True)
     # Results that are piped elsewhere must not be drawn above the bar.
@@ -35,7 +35,7 @@ def progress() -> Iterator[Advance]:
             if not bar.tasks or bar.tasks[0].description != stage:
                 for task in bar.task_ids:
                     bar.remove_task(task)
-                bar.add_task(stage, total=total, completed=done)
+                bar.add_task(stage, total=total, completed=done, unit="left" if total else "")
             bar.update(bar.task_ids[0], completed=done, total=total)
 
         yield advance

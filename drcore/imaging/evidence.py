@@ -9,7 +9,7 @@ from drcore.imaging.field import Crop, Floats, Pixels
 
 OWN_MARK = b"drscreen heatmap"
 _PEAK_GRID = 112
-_PREVIEW_SIDE = 448
+_PREVIEW_SIDE = 416
 _FAINTEST = 0.2  # of full heat; below it the photograph shows through untouched
 
 

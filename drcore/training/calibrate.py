@@ -12,6 +12,7 @@ from drcore.screening.finding import Scores
 from drcore.training.recipe import Recipe
 
 _FEWEST = 10  # on each side of a grade, to fit anything to it
+_SIGHT_THREATENING = 0.4  # under a half, because seeing such an eye late costs more than early
 _GOOD_REFUSED = 0.015
 _SURELY_NOT_FUNDUS = 0.98
 
@@ -39,7 +40,7 @@ def referral_thresholds(recipe: Recipe, val: Sequence[tuple[Example, Scores]]) -
         min(0.5, round(float(np.quantile(referable, 1 - share)), 4))
         for share in (recipe.sensitivity, recipe.review_sensitivity)
     )
-    return {"grades": (0.5, refer, 0.5, 0.5), "unsure": unsure}
+    return {"grades": (0.5, refer, _SIGHT_THREATENING, _SIGHT_THREATENING), "unsure": unsure}
 
 
 def gate_thresholds(val: Sequence[tuple[Example, Scores]]) -> Thresholds:

@@ -54,6 +54,8 @@ class Recipe(Record):
     """The share of referable val photographs that the referral threshold must catch."""
     review_sensitivity: float = Field(default=0.97, gt=0, le=1)
     """The share that referral and the unsure band under it must catch together."""
+    screening_size: int | None = Field(default=None, ge=32, le=2048, multiple_of=32)
+    """The grader's input side in the bundle, where that differs from its side in training."""
     grader: Course
     gate: Course | None = None
     """Without one, the bundle carries the default bundle's gate."""

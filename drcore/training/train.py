@@ -140,7 +140,10 @@ def _finish(
     val: Sequence[Example],
 ) -> Bundle:
     """Exports the grader, calibrates it, and chooses its thresholds through the screening path."""
-    bundle = bundle.changed(files=bundle.card.files | export(grader, bundle.folder, "grader"))
+    size = recipe.screening_size or grader.architecture.size
+    grader.architecture = grader.architecture.model_copy(update={"size": size})
+    files = bundle.card.files | export(grader, bundle.folder, "grader")
+    bundle = bundle.changed(grader=grader.architecture, files=files)
     if grader.architecture.output == "ordinal":
         bundle = bundle.changed(calibration=calibrate.fit_calibration(*predict(grader, val)))
     cases = _screen(bundle, val, advance)

@@ -2,6 +2,7 @@
 
 import logging
 import signal
+import sys
 from contextlib import ExitStack
 from typing import Annotated
 
@@ -27,6 +28,8 @@ def watch(archive: ArchiveName = None) -> None:
         check_root(archives[0].path, settings.home)  # more likely mistyped than unmounted
     site_model.pin(database, settings)
     _start_log()
+    # A sweep gives up the interpreter at every `stat`, and would wait 5 ms each time for it back.
+    sys.setswitchinterval(0.0001)
     with ExitStack() as stack:
         if settings.broker_url:
             from worker.broker import Broker
@@ -69,7 +72,7 @@ def serve(
     try:
         server = create_server(pages, host=host, port=port, ident="", max_request_body_size=2**16)
     except (OSError, ValueError) as error:
-        raise Problem(f"Cannot listen on {host}:{port}: {error}.") from error
+        raise Problem(f"Cannot listen on {host}:{port} ({error}).") from error
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page of pictures sets it off
     log.info("Open http://%s:%d", host, port)
     server.run()

@@ -62,7 +62,7 @@ def test_the_grade_shown_agrees_with_the_referral_decision(logits):
 
 def test_a_model_that_gives_no_number_clears_nobody(screen, screener, monkeypatch):
     monkeypatch.setattr(
-        screener, "grader", lambda _: (np.full((1, 4), np.nan), np.zeros((1, 28, 28)))
+        screener, "grader", lambda _: (np.full((1, 4), np.nan), np.zeros((1, 26, 26)))
     )
     screener.grader.batch = 1
     with pytest.raises(Problem, match="not a number"):

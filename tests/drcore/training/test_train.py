@@ -17,6 +17,7 @@ from tests.pictures import SICK, encoded, eye
 
 TINY = """
 name = "tiny"
+screening_size = 64
 [grader]
 imagenet = false
 samples = 24
@@ -63,6 +64,7 @@ def test_a_recipe_trains_exports_and_screens(site, data):
     )
     bundle = open_bundle(site.archive / "drscreen-training/bundle")
     assert bundle.weights("gate", "onnx") == open_bundle().weights("gate", "onnx")
+    assert bundle.card.grader.size == 64
     assert bundle.card.results["val"]["photographs"] == 2
     graded = json.loads(
         site.command("grade", site.archive / "0.jpg", "--json", "--model", bundle.folder).stdout
