@@ -54,7 +54,7 @@ def _sweep(
         held = archives.count_present(connection, row.id) if whole else 0
         seen = bytearray(archives.last_id(connection) + 1)
     walk = Walk(archive.path, archive.exclude, settings.home, listings)
-    found = 0
+    found, rows, rows_when_analysed = 0, len(seen), len(seen)
     for entries in batches(walk):
         with database.read() as connection:
             known, unsettled = archives.compare(connection, row.id, entries)
@@ -64,6 +64,10 @@ def _sweep(
         if unsettled:
             with database.alone() as connection:
                 archives.record(connection, row, unsettled, started)
+                rows += len(unsettled)
+                if rows >= max(_BATCH, 2 * rows_when_analysed):
+                    archives.refresh_statistics(connection)
+                    rows_when_analysed = rows
         found += len(entries)
         advance(found)
     if held and not found:

@@ -111,7 +111,7 @@ def decode_dicom(data: bytes, side: int) -> Picture:
     if syntax in (uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit) and dataset.BitsStored == 8:
         frame = get_frame(dataset.PixelData, 0, number_of_frames=1)
         return decode_dicom_jpeg(frame, side, said_rgb=dataset.PhotometricInterpretation == "RGB")
-    return whole_picture(_rgb(dataset, syntax))
+    return whole_picture(_rgb(dataset, syntax), side)
 
 
 def _rgb(dataset: Dataset, syntax: uid.UID) -> Pixels:

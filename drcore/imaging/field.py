@@ -52,11 +52,11 @@ def crop_to_field(pixels: Pixels, size: int) -> Crop:
 def resize(pixels: Pixels, width: int, height: int) -> Pixels:
     """Resizes without aliasing. OpenCV's area filter is fast only at whole ratios, so it halves."""
     while pixels.shape[1] >= 4 * width and pixels.shape[0] >= 4 * height:
-        pixels = _halve(pixels)
-    return _halve(cv2.resize(pixels, (2 * width, 2 * height), interpolation=cv2.INTER_LINEAR))
+        pixels = halve(pixels)
+    return halve(cv2.resize(pixels, (2 * width, 2 * height), interpolation=cv2.INTER_LINEAR))
 
 
-def _halve(pixels: Pixels) -> Pixels:
+def halve(pixels: Pixels) -> Pixels:
     rows, columns = pixels.shape[0] // 2, pixels.shape[1] // 2
     even = pixels[: 2 * rows, : 2 * columns]
     return cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA)

@@ -5,7 +5,7 @@ from hashlib import sha256
 
 import numpy as np
 
-from drcore.imaging.field import Pixels
+from drcore.imaging.field import Pixels, halve
 from drcore.screening.grades import Outcome
 from drcore.screening.identity import Header
 
@@ -17,7 +17,7 @@ FEWEST_ON_A_SIDE = 64
 @dataclass(frozen=True, kw_only=True)
 class Picture:
     pixels: Pixels
-    """Upright RGB, and smaller than the original where the format can decode that way."""
+    """Upright RGB, and smaller than the original where that has pixels to spare."""
     width: int
     height: int
     digest: str
@@ -43,12 +43,13 @@ class Inaccessible(Unreadable):
     """The system refused, so the cause may pass although the file never changes."""
 
 
-def whole_picture(pixels: Pixels) -> Picture:
+def whole_picture(pixels: Pixels, side: int) -> Picture:
+    """Reduced by the same steps as a JPEG, so that both forms of a picture crop alike."""
     height, width = pixels.shape[:2]
-    pixels = np.ascontiguousarray(pixels)
-    return Picture(
-        pixels=pixels, width=width, height=height, digest=sha256(pixels.data).hexdigest()
-    )
+    digest = sha256(np.ascontiguousarray(pixels).data).hexdigest()
+    while min(pixels.shape[:2]) // 2 >= side and len(pixels) > height // 8:
+        pixels = halve(pixels)
+    return Picture(pixels=pixels, width=width, height=height, digest=digest)
 
 
 def check_size(width: int, height: int) -> None:

@@ -42,7 +42,7 @@ def decode_raster(image: Image.Image, data: bytes, side: int) -> Picture:
         raise Unreadable("the PNG has no end marker: it is cut short or zero-filled")
     if image.format == "TIFF" and image.info.get("compression") == "raw":
         check_filled(np.asarray(image))
-    return whole_picture(_upright_rgb(image))
+    return whole_picture(_upright_rgb(image), side)
 
 
 def decode_dicom_jpeg(data: bytes, side: int, *, said_rgb: bool) -> Picture:

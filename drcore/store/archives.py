@@ -91,6 +91,12 @@ def record(
         connection.execute(insert_new(connection, file), new)
 
 
+def refresh_statistics(connection: Connection) -> None:
+    """Until PostgreSQL learns that the table has grown, it compares every key with every row."""
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql("ANALYZE file")
+
+
 def present_ids(connection: Connection, archive_id: int, up_to: int) -> Iterator[Row]:
     rows = select(file.c.id, file.c.path).where(
         _PRESENT, file.c.archive_id == archive_id, file.c.id <= up_to

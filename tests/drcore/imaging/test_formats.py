@@ -217,8 +217,9 @@ def test_the_peak_is_in_the_upright_originals_pixels(screen):
         assert found.result.peak == pytest.approx((400 + 2 * 524, 2 * 253), abs=50)
 
 
-def test_a_large_jpeg_is_decoded_at_reduced_scale(tmp_path):
-    (tmp_path / "large").write_bytes(encoded(cv2.resize(eye(), (3000, 2400))))
+@pytest.mark.parametrize("kind", ["JPEG", "TIFF"])
+def test_a_large_picture_is_reduced_alike_in_every_format(tmp_path, kind):
+    (tmp_path / "large").write_bytes(encoded(cv2.resize(eye(), (3000, 2400)), kind))
     picture = Source(tmp_path / "large").decode(500)
     assert (picture.pixels.shape, picture.width, picture.height) == ((600, 750, 3), 3000, 2400)
 
