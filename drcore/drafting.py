@@ -42,15 +42,13 @@ def draft(connection: Connection, row: Row, files: Sequence[Row], policy: Policy
         assessment = assess(exhibits, both_eyes=both_eyes, doubts=doubts)
         stands = _standing_referral(connection, row, exhibits, assessment.urgency)
         if stands:
-            reasons = (*assessment.reasons, _STANDS)
-            assessment = replace(assessment, urgency=stands, possible=False, reasons=reasons)
+            assessment = assessment.raised(stands, _STANDS)
     covered = {key.split()[0] for key in signoff.seen} if signoff else set()
     carried = Urgency(
         max((file.signed_urgency or 0) * (file.digest not in covered) for file in standing)
     )
     if carried.refers and carried > assessment.urgency:
-        reasons = (*assessment.reasons, _CARRIED)
-        assessment = replace(assessment, urgency=carried, possible=False, reasons=reasons)
+        assessment = assessment.raised(carried, _CARRIED)
     identity = _patient(identities)
     start = counted_from(identity.taken_on, row.found_on)
     return Report(

@@ -47,9 +47,11 @@ def run(settings: Settings, archives: Sequence[Archive], advance: Advance) -> Ru
     with database.read() as connection:
         ready = {printable(name) for name, fault in swept.items() if not fault}
         ignored = [row.id for row in all_archives(connection) if row.name not in ready]
-    screened, stopped = 0, Problem(" ".join(faults)) if len(faults) == len(archives) else None
+    screened, stopped = 0, None
     try:
-        screened = 0 if stopped else _screen(settings, database, collector, ignored, advance)
+        if not ready:
+            raise Problem(" ".join(faults))
+        screened = _screen(settings, database, collector, ignored, advance)
     except Problem as problem:
         stopped = problem  # what was screened before it still needs its reports
     advance("Writing reports", 0, None)

@@ -12,10 +12,9 @@ from drcore.errors import Problem
 from drcore.holder import holder_of
 from drcore.model.runtime import best_device, process_count
 from drcore.settings import Settings
-from drcore.store import queue, site
 from drcore.store.database import Database
 from worker.processes import CONTEXT
-from worker.recovery import release_the_dead
+from worker.recovery import release_the_dead, retire
 from worker.watchdog import follow_parent
 
 _MOST_FAILED_STARTS = 5
@@ -83,10 +82,7 @@ class LocalWorkers:
         child = self._children.pop(pipe)
         child.join()
         pipe.close()
-        with self.database.write() as connection:
-            holder = holder_of(os.getpid(), child.pid or 0)
-            site.leave(connection, holder)
-            return queue.release(connection, holder, blame=blame)
+        return retire(self.database, holder_of(os.getpid(), child.pid or 0), blame=blame)
 
 
 def _work(

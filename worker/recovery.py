@@ -14,6 +14,12 @@ def release_the_dead(database: Database, *, siblings: bool = False) -> None:
         }
     for holder in holders:
         if (orphan := is_orphan(holder)) or (siblings and is_dead_sibling(holder)):
-            with database.write() as connection:
-                queue.release(connection, holder, blame=not orphan)
-                site.leave(connection, holder)
+            retire(database, holder, blame=not orphan)
+
+
+def retire(database: Database, holder: str, *, blame: bool) -> int:
+    """Takes a dead worker off the live list, and returns how many files it held."""
+    with database.write() as connection:
+        held = queue.release(connection, holder, blame=blame)
+        site.leave(connection, holder)
+    return held

@@ -66,6 +66,10 @@ class Assessment:
     def words(self) -> str:
         return f"Possible {self.urgency.words.lower()}" if self.possible else self.urgency.words
 
+    def raised(self, urgency: Urgency, reason: str) -> "Assessment":
+        """To an urgency that the photographs alone do not give, so a grader is told why."""
+        return Assessment(urgency=urgency, reasons=(*self.reasons, reason))
+
 
 def assess(
     photographs: Sequence[Photograph],

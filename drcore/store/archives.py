@@ -16,7 +16,7 @@ from drcore.store.database import insert_new
 from drcore.store.tables import archive, file
 
 CURRENT = file.c.replaced_at.is_(None)
-_PRESENT = CURRENT & file.c.missing_since.is_(None)
+PRESENT = CURRENT & file.c.missing_since.is_(None)
 _KNOWN = select(
     file.c.key, file.c.id, file.c.size, file.c.mtime_ns, file.c.missing_since.is_(None)
 ).where(file.c.key.in_(bindparam("keys", expanding=True)), CURRENT)
@@ -99,20 +99,20 @@ def refresh_statistics(connection: Connection) -> None:
 
 def present_ids(connection: Connection, archive_id: int, up_to: int) -> Iterator[Row]:
     rows = select(file.c.id, file.c.path).where(
-        _PRESENT, file.c.archive_id == archive_id, file.c.id <= up_to
+        PRESENT, file.c.archive_id == archive_id, file.c.id <= up_to
     )
     yield from connection.execute(rows.execution_options(yield_per=2000))
 
 
 def sample(connection: Connection, archive_id: int, most: int) -> Sequence[str]:
     """Paths from all over the archive, because keys are hashes."""
-    rows = select(file.c.path).where(_PRESENT, file.c.archive_id == archive_id, file.c.path != "")
+    rows = select(file.c.path).where(PRESENT, file.c.archive_id == archive_id, file.c.path != "")
     return connection.scalars(rows.order_by(file.c.key).limit(most)).all()
 
 
 def mark_missing(connection: Connection, ids: Sequence[int]) -> None:
     """A vanished file keeps its results. It is placed again, since a copy may now stand for it."""
-    rows = update(file).where(file.c.id.in_(ids), _PRESENT)
+    rows = update(file).where(file.c.id.in_(ids), PRESENT)
     connection.execute(rows.values(missing_since=now(), unplaced_since=now()))
 
 

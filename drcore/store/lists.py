@@ -11,12 +11,11 @@ from drcore.screening.policy import Urgency
 from drcore.screening.referral import FINISHED, PENDING, State
 from drcore.store.columns import Row
 from drcore.store.overview import DECIDED, LOOK_BACK, RANKED
-from drcore.store.tables import archive, decision, file, visit
-from drcore.store.visits import LATEST
+from drcore.store.tables import archive, file, visit
+from drcore.store.visits import REPORTS
 
 PAGE = 50
 MOST_COUNTED = 1000
-_REPORTS = select(visit, decision.c.report).join(decision, LATEST)
 _ACTIVE = DECIDED & ~visit.c.held & ~visit.c.superseded
 
 
@@ -73,14 +72,14 @@ def search(connection: Connection, text: str, clinic: str | None) -> Sequence[Ro
 
 
 def one(connection: Connection, reference: str, clinic: str | None) -> Row | None:
-    return connection.execute(_REPORTS.where(visit.c.reference == reference, _of(clinic))).first()
+    return connection.execute(REPORTS.where(visit.c.reference == reference, _of(clinic))).first()
 
 
 def other_visits(connection: Connection, row: Row, clinic: str | None) -> Sequence[Row]:
     if not row.patient_id:
         return []
     theirs = (visit.c.patient_id == row.patient_id) & (visit.c.issuer == row.issuer)
-    rows = _REPORTS.where(theirs, visit.c.id != row.id, _of(clinic))
+    rows = REPORTS.where(theirs, visit.c.id != row.id, _of(clinic))
     found = connection.execute(rows.order_by(visit.c.taken_on.desc().nulls_last()).limit(PAGE))
     return [each for each in found if not each.report.withdrawn]
 
@@ -110,7 +109,7 @@ def _ids(wanted: Filter) -> Select[int]:
 
 def _reports(connection: Connection, ids: Select[int]) -> Sequence[Row]:
     found = connection.scalars(ids).all()
-    return connection.execute(_REPORTS.where(visit.c.id.in_(found)).order_by(*RANKED)).all()
+    return connection.execute(REPORTS.where(visit.c.id.in_(found)).order_by(*RANKED)).all()
 
 
 def _of(clinic: str | None) -> ColumnElement[bool]:

@@ -9,10 +9,8 @@ from drcore.screening.policy import Urgency
 from drcore.store.columns import Row, now
 from drcore.store.lists import overdue
 from drcore.store.overview import CHANGED, DECIDED, LOOK_BACK, RANKED
-from drcore.store.tables import decision, visit
-from drcore.store.visits import LATEST
-
-_REPORTS = select(visit, decision.c.report).join(decision, LATEST)
+from drcore.store.tables import visit
+from drcore.store.visits import REPORTS
 
 
 def _free(signed_only: bool) -> ColumnElement[bool]:
@@ -25,7 +23,7 @@ def due(
     connection: Connection, by: datetime | None, most: int, *, signed_only: bool
 ) -> Sequence[Row]:
     ripe = visit.c.mail_due_at <= by if by else visit.c.mail_due_at.is_not(None)
-    rows = _REPORTS.where(ripe, _free(signed_only)).order_by(visit.c.mail_due_at)
+    rows = REPORTS.where(ripe, _free(signed_only)).order_by(visit.c.mail_due_at)
     return connection.execute(rows.limit(most)).all()
 
 

@@ -9,7 +9,7 @@ from drcore.screening.policy import Urgency
 from drcore.store.archives import CURRENT
 from drcore.store.columns import Row
 from drcore.store.tables import archive, decision, file, result, visit
-from drcore.store.visits import LATEST
+from drcore.store.visits import LATEST, REPORTS
 
 DECIDED = visit.c.urgency.is_not(None)
 RANKED = (visit.c.urgency.desc(), visit.c.superseded, visit.c.held, visit.c.due_on, visit.c.id)
@@ -40,7 +40,7 @@ def look_back_count(connection: Connection) -> int:
 
 
 def most_urgent(connection: Connection, most: int) -> Sequence[Row]:
-    rows = select(visit, decision.c.report).join(decision, LATEST).where(DECIDED)
+    rows = REPORTS.where(DECIDED)
     return connection.execute(rows.order_by(*RANKED).limit(most)).all()
 
 

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, select, upda
 
 from drcore.screening.grades import Outcome
 from drcore.screening.identity import Identity
+from drcore.store.archives import PRESENT
 from drcore.store.columns import Row, now
 from drcore.store.tables import archive, file, photograph, result, visit
 
@@ -58,8 +59,7 @@ def rivals_of(connection: Connection, files: Sequence[Row]) -> list[Row]:
 
 
 def still_held(connection: Connection, digests: Collection[str]) -> set[str]:
-    present = file.c.replaced_at.is_(None) & file.c.missing_since.is_(None)
-    return set(connection.scalars(select(file.c.digest).where(file.c.digest.in_(digests), present)))
+    return set(connection.scalars(select(file.c.digest).where(file.c.digest.in_(digests), PRESENT)))
 
 
 def predecessors(connection: Connection, keys: Collection[bytes]) -> Sequence[Row]:

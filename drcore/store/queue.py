@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, func, select, text,
 
 from drcore.screening.finding import CRASHED, Finding
 from drcore.screening.grades import Outcome
+from drcore.store.archives import PRESENT
 from drcore.store.columns import now
 from drcore.store.database import clock, insert_new
 from drcore.store.tables import file, photograph, result, tombstone
@@ -25,7 +26,7 @@ ERASED = DONE | {
     **dict.fromkeys(["visit_id", "unplaced_since"]),
 }
 QUEUED = file.c.due_at.is_not(None)
-_IN_ARCHIVE = ~QUEUED & file.c.replaced_at.is_(None) & file.c.missing_since.is_(None)
+_IN_ARCHIVE = ~QUEUED & PRESENT
 # A literal, because SQLite uses a partial index only when it can see the same condition.
 TRIED = text("attempts > 0")
 

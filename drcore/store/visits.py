@@ -23,6 +23,7 @@ from drcore.store.tables import (
 )
 
 LATEST = (decision.c.visit_id == visit.c.id) & (decision.c.version == visit.c.version)
+REPORTS = select(visit, decision.c.report).join(decision, LATEST)
 _other = file.alias()
 _later = visit.alias()
 _EVIDENCE = (
