@@ -18,8 +18,8 @@ from drcore.evaluation.labels import read_marked
 from drcore.imaging.decode import read_pixels
 from drcore.model.bundle import open_bundle
 from drcore.settings import load_settings
+from drcore.training.data import read_data
 from drcore.training.lesions import read_mask
-from drcore.training.train import read_data
 from tests.pictures import encoded
 from worker.pool import screen_files
 
@@ -39,7 +39,7 @@ CHANGES = {
 
 def main(folder, model=None):
     folder, bundle = Path(folder), open_bundle(model and Path(model))
-    data = read_data(folder / "labels.csv", None, folder / "not_fundus")
+    data = read_data(folder / "labels.csv", not_fundus=folder / "not_fundus")
 
     def screen(paths):
         return list(screen_files(paths, bundle, load_settings()))

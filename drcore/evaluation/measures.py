@@ -1,153 +1,140 @@
-"""How well findings agree with their labels."""
+"""The arithmetic of agreement. A measure that the data cannot give is NaN."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+import warnings
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy.stats import rankdata
 
-from drcore.evaluation.labels import Example
 from drcore.imaging.field import Floats
-from drcore.screening.finding import Finding
-from drcore.screening.grades import Grade, Outcome
-from drcore.screening.identity import Eye
-from drcore.screening.policy import Photograph, Urgency, assess
+from drcore.screening.grades import Grade
 
 _RESAMPLES = 500
 _CALIBRATION_BINS = 10
-Measures = dict[str, Any]
+_ROC_POINTS = 200
+# A table has a row for each photograph or visit, and these columns.
+TRUTH, SHOWN, REFERABLE, SIGHT_THREATENING = range(4)
 
 
-@dataclass(frozen=True)
-class Case:
-    example: Example
-    finding: Finding
-
-
-def evaluate(cases: Sequence[Case]) -> Measures:
-    """Every picture counts by its grade, however poor. Files with no picture are counted apart."""
-    measures = _measure(cases)
-    sources = sorted({case.example.source for case in cases})
-    if len(sources) > 1:
-        measures["sources"] = {
-            source: _measure([case for case in cases if case.example.source == source])
-            for source in sources
-        }
-    return measures
-
-
-def _measure(cases: Sequence[Case]) -> Measures:
-    scored = [(case.example, found.scores) for case in cases if (found := case.finding.result)]
-    outcomes = [case.finding.outcome for case in cases]
-    measures: Measures = {
-        "photographs": len(cases),
-        "outcomes": {each.value: outcomes.count(each) for each in Outcome if each in outcomes},
-    }
-    if not scored:
-        return measures
-    table = np.array([(ex.grade, each.grade, each.referable_probability) for ex, each in scored])
-    measures |= agreement(table)
-    measures["intervals"] = _intervals(table, [example.patient for example, _ in scored])
-    measures["confusion"] = confusion(table).tolist()
-    if visits := _by_visit(cases):
-        measures["visits"] = visits
-    return measures
-
-
-def agreement(table: Floats) -> dict[str, float | None]:
-    """The table has a row for each photograph: true grade, grade shown, referable probability."""
-    truth, shown, probability = table.T
+def agreement(table: Floats) -> dict[str, float]:
+    truth, shown = table[:, TRUTH], table[:, SHOWN]
     referable, referred = truth >= Grade.MODERATE, shown >= Grade.MODERATE
+    matrix = confusion(table)
     return {
-        "accuracy": _share(truth == shown),
-        "quadratic_kappa": _quadratic_kappa(confusion(table)),
-        "referable_auc": _auc(referable, probability),
-        "referable_sensitivity": _share(referred[referable]),
-        "referable_specificity": _share(~referred[~referable]),
-        "severe_not_referred": _share(~referred[truth >= Grade.SEVERE]),
-        "calibration_error": _calibration_error(referable, probability),
+        "accuracy": share(truth == shown),
+        "misclassification_rate": share(truth != shown),
+        "macro_f1": _average(_one_against_rest(matrix)["f1"], np.ones(len(Grade))),
+        "quadratic_kappa": _quadratic_kappa(matrix),
+        "referable_auc": _auc(referable, table[:, REFERABLE]),
+        "sight_threatening_auc": _auc(truth >= Grade.SEVERE, table[:, SIGHT_THREATENING]),
+        "referable_sensitivity": share(referred[referable]),
+        "referable_specificity": share(~referred[~referable]),
+        "severe_not_referred": share(~referred[truth >= Grade.SEVERE]),
+        "calibration_error": sum(
+            count * abs(said - seen) / len(table) for said, seen, count in reliability(table)
+        ),
+    }
+
+
+def by_grade(table: Floats) -> dict[str, Floats]:
+    """Each measure for each grade against the rest, then its plain and its weighted average."""
+    matrix = confusion(table)
+    support = matrix.sum(1)
+    present = support + matrix.sum(0) > 0
+    rates = {
+        name: np.array([*values, _average(values, present), _average(values, support)])
+        for name, values in _one_against_rest(matrix).items()
+    }
+    # These come from the averaged rates, because one grade's ratio is often infinite.
+    sensitivity, specificity = rates["sensitivity"], rates["specificity"]
+    return rates | {
+        "positive_likelihood_ratio": _ratio(sensitivity, 1 - specificity),
+        "negative_likelihood_ratio": _ratio(1 - sensitivity, specificity),
     }
 
 
 def confusion(table: Floats) -> Floats:
     """A row for each true grade, and a column for each grade shown."""
-    cells = (table[:, 0] * len(Grade) + table[:, 1]).astype(int)
+    cells = (table[:, TRUTH] * len(Grade) + table[:, SHOWN]).astype(int)
     return np.bincount(cells, minlength=len(Grade) ** 2).reshape(len(Grade), -1)
 
 
-def _quadratic_kappa(observed: Floats) -> float | None:
-    distance = np.subtract.outer(list(Grade), list(Grade)) ** 2
-    by_chance = (np.outer(observed.sum(1), observed.sum(0)) * distance).sum() / observed.sum()
-    return float(1 - (observed * distance).sum() / by_chance) if by_chance else None
+def roc(positive: Floats, score: Floats) -> list[list[float]]:
+    """False and true positive rates, from the strictest threshold to the most lenient."""
+    if positive.all() or not positive.any():
+        return []
+    order = np.argsort(-score)
+    ends = np.flatnonzero(np.diff(score[order], append=-1))  # tied scores pass together
+    ends = ends[np.unique(np.linspace(0, len(ends) - 1, _ROC_POINTS).round().astype(int))]
+    rates = [np.cumsum(side[order])[ends] / side.sum() for side in (~positive, positive)]
+    return [[0, 0], *np.column_stack(rates).tolist()]
 
 
-def _auc(positive: Floats, score: Floats) -> float | None:
-    count = positive.sum()
-    pairs = count * (len(positive) - count)
-    return (
-        float((rankdata(score)[positive].sum() - count * (count + 1) / 2) / pairs)
-        if pairs
-        else None
-    )
-
-
-def _calibration_error(positive: Floats, probability: Floats) -> float:
+def reliability(table: Floats) -> list[list[float]]:
+    """For each tenth of referable probability: its mean, the share truly referable, the count."""
+    probability, referable = table[:, REFERABLE], table[:, TRUTH] >= Grade.MODERATE
     bins = np.minimum((probability * _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
-    return float(np.abs(np.bincount(bins, probability - positive)).sum() / len(positive))
+    sums = (np.bincount(bins, probability), np.bincount(bins, referable), np.bincount(bins))
+    return [[said / n, seen / n, int(n)] for said, seen, n in zip(*sums, strict=True) if n]
 
 
-def _share(flags: Floats) -> float | None:
-    return float(flags.mean()) if len(flags) else None
-
-
-def _intervals(table: Floats, patients: Sequence[str]) -> dict[str, list[float]]:
+def intervals(
+    measure: Callable[[Floats], dict[str, float] | dict[str, Floats]],
+    table: Floats,
+    patients: Sequence[str],
+) -> dict[str, Floats]:
     """95% intervals. Patients are resampled whole, because their photographs are alike."""
     number = np.unique(patients, return_inverse=True)[1]
     count = number.max() + 1
     rng = np.random.default_rng(0)
-    draws = defaultdict(list)
-    for _ in range(_RESAMPLES):
-        times = np.bincount(rng.integers(count, size=count), minlength=count)
-        for name, value in agreement(np.repeat(table, times[number], axis=0)).items():
-            if value is not None:
-                draws[name].append(value)
-    return {name: np.percentile(values, [2.5, 97.5]).tolist() for name, values in draws.items()}
+    resamples = (
+        np.bincount(rng.integers(count, size=count), minlength=count) for _ in range(_RESAMPLES)
+    )
+    draws = [measure(np.repeat(table, times[number], axis=0)) for times in resamples]
+    with warnings.catch_warnings(action="ignore"):  # a measure may be NaN in every draw
+        return {
+            name: np.nanpercentile([draw[name] for draw in draws], [2.5, 97.5], axis=0).T
+            for name in draws[0]
+        }
 
 
-def _by_visit(cases: Sequence[Case]) -> Measures:
-    """Patients with both eyes labelled, through the same policy as screening."""
-    patients = defaultdict(list)
-    for case in cases:
-        patients[case.example.patient].append(case)
-    rows = [
-        (
-            max(case.example.grade or 0 for case in visit),
-            assess([_photograph(case) for case in visit], both_eyes=True).urgency,
-        )
-        for visit in patients.values()
-        if {case.example.eye for case in visit} >= set(Eye)
-    ]
-    if not rows:
-        return {}
-    truth, urgency = np.array(rows).T
-    referable = truth >= Grade.MODERATE
+def share(flags: Floats) -> float:
+    return float(_ratio(flags.sum(), len(flags)))
+
+
+def _one_against_rest(matrix: Floats) -> dict[str, Floats]:
+    found, total = matrix.diagonal(), matrix.sum()
+    missed, false = matrix.sum(1) - found, matrix.sum(0) - found
+    cleared = total - found - missed - false
     return {
-        "count": len(rows),
-        "referable": int(referable.sum()),
-        "referable_referred": _share(urgency[referable] >= Urgency.REFERRAL),
-        "referable_sent_to_review": _share(urgency[referable] == Urgency.REVIEW),
-        "others_cleared": _share(urgency[~referable] < Urgency.REVIEW),
-        "others_sent_to_review": _share(urgency[~referable] == Urgency.REVIEW),
+        "accuracy": (found + cleared) / total,
+        "misclassification_rate": (missed + false) / total,
+        "precision": _ratio(found, found + false),
+        "sensitivity": _ratio(found, found + missed),
+        "specificity": _ratio(cleared, cleared + false),
+        "f1": _ratio(2 * found, 2 * found + missed + false),
+        "negative_predictive_value": _ratio(cleared, cleared + missed),
+        "false_positive_rate": _ratio(false, cleared + false),
+        "false_negative_rate": _ratio(missed, found + missed),
     }
 
 
-def _photograph(case: Case) -> Photograph:
-    graded = case.finding.graded
-    return Photograph(
-        eye=case.example.eye,
-        outcome=case.finding.outcome,
-        grade=graded.scores.grade if graded else None,
-        unsure=bool(graded and graded.scores.unsure),
-    )
+def _quadratic_kappa(observed: Floats) -> float:
+    distance = np.subtract.outer(list(Grade), list(Grade)) ** 2
+    by_chance = (np.outer(observed.sum(1), observed.sum(0)) * distance).sum() / observed.sum()
+    return float(1 - _ratio((observed * distance).sum(), by_chance))
+
+
+def _auc(positive: Floats, score: Floats) -> float:
+    count = positive.sum()
+    wins = rankdata(score)[positive].sum() - count * (count + 1) / 2
+    return float(_ratio(wins, count * (len(positive) - count)))
+
+
+def _average(values: Floats, weights: Floats) -> float:
+    known = ~np.isnan(values)
+    return float(_ratio(values[known] @ weights[known], weights[known].sum()))
+
+
+def _ratio(part: Floats | float, whole: Floats | float) -> Floats:
+    return np.asarray(part / np.where(whole, whole, np.nan))

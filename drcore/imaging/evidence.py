@@ -9,14 +9,14 @@ from drcore.imaging.field import Crop, Floats, Pixels
 
 OWN_MARK = b"drscreen heatmap"
 _PEAK_GRID = 112
-_PREVIEW_SIDE = 416
+PREVIEW_SIDE = 416
 _FAINTEST = 0.2  # of full heat; below it the photograph shows through untouched
 
 
 def preview(crop: Crop, width: int, height: int) -> bytes:
     """The field in its true shape. Its surround is blanked, with any text burnt into it."""
     shape = np.array([crop.box.width * width, crop.box.height * height])
-    size = np.maximum(1, np.rint(shape / shape.max() * _PREVIEW_SIDE)).astype(int).tolist()
+    size = np.maximum(1, np.rint(shape / shape.max() * PREVIEW_SIDE)).astype(int).tolist()
     return jpeg(cv2.resize(cv2.copyTo(crop.pixels, crop.inside), size))
 
 
@@ -30,6 +30,11 @@ def heat_grid(heatmap: Floats, strength: float) -> bytes:
     heat = np.maximum(heatmap, 0)
     heat = (heat - heat.min()) / max(float(np.ptp(heat)), 1e-12)
     return bytes(np.rint(255 * heat * strength**2).astype(np.uint8))
+
+
+def jet_grid(heatmap: Floats) -> bytes:
+    """At full strength, with one byte past the square to ask for the first paper's colours."""
+    return heat_grid(heatmap, 1) + b"\xff"
 
 
 def peak(heatmap: Floats, crop: Crop, width: int, height: int) -> tuple[int, int]:
@@ -46,7 +51,11 @@ def overlay(picture: bytes, grid: bytes) -> bytes:
     if max(grid) <= 255 * _FAINTEST:
         return picture
     pixels = np.asarray(cv2.imdecode(np.frombuffer(picture, np.uint8), cv2.IMREAD_COLOR_RGB))
-    cells = np.frombuffer(grid, np.uint8).reshape(math.isqrt(len(grid)), -1)
+    side = math.isqrt(len(grid))
+    cells = np.frombuffer(grid, np.uint8, side**2).reshape(side, side)
+    if len(grid) > side**2:
+        jet = cv2.applyColorMap(cv2.resize(cells, pixels.shape[1::-1]), cv2.COLORMAP_JET)
+        return jpeg(cv2.addWeighted(pixels, 0.6, cv2.cvtColor(jet, cv2.COLOR_BGR2RGB), 0.4, 0))
     heat = cv2.resize(cells, pixels.shape[1::-1], interpolation=cv2.INTER_CUBIC)
     opacity = cv2.LUT(heat, _OPACITY)
     return jpeg(cv2.blendLinear(cv2.applyColorMap(heat, _COLOURS), pixels, opacity, 1 - opacity))

@@ -35,15 +35,17 @@ class Box:
 
 @dataclass(frozen=True, kw_only=True)
 class Crop:
-    """A picture's field, stretched to a square."""
+    """A picture's field, or its whole frame, stretched to a square."""
 
     pixels: Pixels
     inside: Pixels  # 255 within the field, 0 outside
     box: Box
 
 
-def crop_to_field(pixels: Pixels, size: int) -> Crop:
+def crop_to_field(pixels: Pixels, size: int, *, whole_frame: bool = False) -> Crop:
     box, outline = _find_field(pixels)
+    if whole_frame:
+        box, outline = Box(), outline * (box.width, box.height) + (box.left, box.top)
     inside = np.zeros((size, size), np.uint8)
     cv2.fillConvexPoly(inside, np.rint(outline * (size - 1)).astype(np.int32), 255)
     return Crop(pixels=resize(box.cut(pixels), size, size), inside=inside, box=box)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, JsonValue, ValidationError
 
@@ -13,8 +13,11 @@ from drcore.model.architecture import Architecture, Record
 
 DEFAULT_BUNDLE = Path(__file__).parent / "default"
 CARD = "card.json"
+NAME = r"^[\w.-]{1,60}$"
 Part = Literal["grader", "gate"]
 Probability = Annotated[float, Field(ge=0, le=1)]
+# Under a half for grades 3 and 4, because seeing such an eye late costs more than early.
+_USUAL_GRADES = (0.5, 0.5, 0.4, 0.4)
 
 
 class Calibration(Record):
@@ -32,10 +35,16 @@ class Thresholds(Record):
     ungradable: Probability = 0.5
     not_fundus: Probability = 0.5
 
+    def referring_from(self, refer: float) -> Self:
+        """With another referral threshold. The unsure band keeps its width in proportion."""
+        mild, before, *worse = self.grades or _USUAL_GRADES
+        unsure = round(refer * min(1, self.unsure / before), 6) if before else refer
+        return self.model_copy(update={"grades": (mild, refer, *worse), "unsure": unsure})
+
 
 class Card(Record):
     format: Literal[1] = 1
-    name: str = Field(pattern=r"^[\w.-]{1,60}$")
+    name: str = Field(pattern=NAME)
     grader: Architecture
     gate: Architecture
     calibration: Calibration = Calibration()
@@ -77,6 +86,16 @@ class Bundle:
 
     def save_card(self) -> None:
         (self.folder / CARD).write_text(self.card.model_dump_json(indent=2) + "\n", "utf-8")
+
+    def copied_to(self, folder: Path) -> "Bundle":
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            for name in self.card.files:
+                (folder / Path(name).name).write_bytes((self.folder / name).read_bytes())
+            Bundle(folder, self.card).save_card()
+        except OSError as error:
+            raise Problem(f"The bundle cannot be copied to {folder}: {error.strerror}.") from error
+        return open_bundle(folder)
 
     @staticmethod
     def damaged(folder: Path, cause: str) -> Problem:

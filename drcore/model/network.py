@@ -1,9 +1,12 @@
 """The one definition of every network, with Grad-CAM as part of the forward pass."""
 
+from itertools import accumulate
+from pathlib import Path
 from typing import Any
 
 import timm
 import torch
+from timm.models import MobileNetV3
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -13,26 +16,52 @@ from drcore.model.architecture import Architecture
 class Network(nn.Module):
     """Takes batch x height x width x RGB. Returns logits and the Grad-CAM map before its ReLU."""
 
-    def __init__(self, architecture: Architecture, *, imagenet: bool = False) -> None:
+    def __init__(self, architecture: Architecture, *, imagenet: bool | Path = False) -> None:
+        """`imagenet` takes the backbone's weights from timm's hub, or from a file."""
         super().__init__()
         self.architecture = architecture
-        backbone: Any = timm.create_model(
-            architecture.backbone,
-            pretrained=imagenet,
-            features_only=True,
-            out_indices=(-2, -1) if architecture.fine_channels else (-1,),
+        merged = {"features_only": True, "out_indices": (-2, -1)}
+        options: dict[str, Any] = merged if architecture.fine_channels else {"num_classes": 0}
+        if isinstance(imagenet, Path):
+            options["pretrained_cfg_overlay"] = {"file": str(imagenet)}
+        backbone: Any = timm.create_model(architecture.backbone, bool(imagenet), **options)
+        if isinstance(backbone, MobileNetV3):
+            del backbone.conv_head  # it comes after the pooling, as part of ImageNet's classifier
+        self.backbone: Any = backbone
+        channels = (
+            backbone.feature_info.channels()
+            if architecture.fine_channels
+            else [backbone.num_features]
         )
-        self.backbone: nn.Module = backbone
-        channels = backbone.feature_info.channels()
         self.neck = Neck(channels, architecture.fine_channels)
+        self.ending = nn.ModuleList(_take_ending(backbone) if architecture.heatmap == "jet" else [])
         self.head = Head(architecture.fine_channels or channels[-1], architecture)
 
+    def stages(self, pictures: Tensor) -> list[Tensor]:
+        if self.architecture.fine_channels:
+            return list(self.backbone(pictures))
+        return [self.backbone.forward_features(pictures)]
+
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
-        features = self.neck(self.backbone(pictures.permute(0, 3, 1, 2)))
+        explained = self.neck(self.stages(pictures.permute(0, 3, 1, 2)))
         # Half precision is too coarse for the pooled features' small differences.
         with torch.autocast(pictures.device.type, enabled=False):
-            outputs: tuple[Tensor, Tensor] = self.head(features.float())
-        return outputs
+            steps = _through(self.ending, explained.float())
+            logits, weights = self.head(steps[-1])
+            if self.ending:
+                slopes = _back_through_all(self.ending, steps, torch.ones_like(steps[-1]))
+                weights = weights * slopes.mean((2, 3))
+            heatmap = weights.unsqueeze(1) @ steps[0].flatten(2)
+        return logits, heatmap.reshape(-1, *explained.shape[2:])
+
+
+def _take_ending(backbone: Any) -> list[nn.Module]:
+    """Moves the last convolution's normalisation and activation out of the backbone."""
+    last = backbone.blocks[-1][-1]
+    norm, activation = last.bn1, last.bn1.act
+    last.bn1 = norm.act = nn.Identity()
+    activation.inplace = False
+    return [norm, activation]
 
 
 class Neck(nn.Module):
@@ -60,7 +89,9 @@ class Head(nn.Module):
         width = channels * (2 if architecture.top_cells else 1)
         # Means and peaks differ in scale by an order of magnitude.
         layers: list[nn.Module] = [nn.BatchNorm1d(width)] if architecture.top_cells else []
-        for hidden in architecture.hidden:
+        for number, hidden in enumerate(architecture.hidden):
+            if number:
+                layers.append(nn.Dropout(architecture.dropout_between))
             activation = nn.ReLU() if architecture.activation == "relu" else nn.Hardswish()
             layers += [nn.Linear(width, hidden), activation]
             width = hidden
@@ -68,22 +99,15 @@ class Head(nn.Module):
         self.layers = nn.ModuleList(layers)
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """The logits, and Grad-CAM's weight for each channel."""
         cells = features.flatten(2)
         pooled = [cells.mean(2)]
         if self.architecture.top_cells:
             pooled.append(cells.topk(self.architecture.top_cells, dim=2).values.mean(2))
-        steps = [torch.cat(pooled, dim=1)]
-        for layer in self.layers:
-            steps.append(layer(steps[-1]))
-        logits = steps.pop()
-
-        gradient = self._explained(logits)
-        for layer, taken in zip(reversed(self.layers), reversed(steps), strict=True):
-            gradient = _back_through(layer, taken, gradient)
+        steps = _through(self.layers, torch.cat(pooled, dim=1))
+        gradient = _back_through_all(self.layers, steps, self._explained(steps[-1]))
         # Either pooling spreads a channel's gradient over its cells with shares that sum to one.
-        weights = torch.unflatten(gradient, 1, (len(pooled), -1)).sum(1) / cells.shape[2]
-        heatmap = (weights.unsqueeze(1) @ cells).reshape(-1, *features.shape[2:])
-        return logits, heatmap
+        return steps[-1], torch.unflatten(gradient, 1, (len(pooled), -1)).sum(1) / cells.shape[2]
 
     def _explained(self, logits: Tensor) -> Tensor:
         """The weight of each logit in the score that the map explains."""
@@ -94,13 +118,25 @@ class Head(nn.Module):
         return (index < 2).to(logits.dtype).expand_as(logits)
 
 
+def _through(layers: nn.ModuleList, given: Tensor) -> list[Tensor]:
+    """What each layer takes, and then what the last one gives."""
+    return list(accumulate(layers, lambda taken, layer: layer(taken), initial=given))
+
+
+def _back_through_all(layers: nn.ModuleList, steps: list[Tensor], gradient: Tensor) -> Tensor:
+    for layer, taken in zip(reversed(layers), reversed(steps[:-1]), strict=True):
+        gradient = _back_through(layer, taken, gradient)
+    return gradient
+
+
 def _back_through(layer: nn.Module, taken: Tensor, gradient: Tensor) -> Tensor:
     """The chain rule by hand, because an exported graph has no autograd."""
     match layer:
         case nn.Linear():
             return gradient @ layer.weight
-        case nn.BatchNorm1d(running_var=Tensor() as variance):
-            return gradient * layer.weight * torch.rsqrt(variance.clone() + layer.eps)
+        case nn.BatchNorm1d() | nn.BatchNorm2d() if layer.running_var is not None:
+            slope = layer.weight * torch.rsqrt(layer.running_var.clone() + layer.eps)
+            return gradient * slope.reshape(-1, *[1] * (taken.ndim - 2))
         case nn.ReLU():
             return gradient * (taken > 0)
         case nn.Hardswish():

@@ -1,5 +1,8 @@
 """From logits to what is shown: probabilities, a grade, and whether to trust it."""
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 
 from drcore.imaging.field import Floats
@@ -22,15 +25,28 @@ def score(card: Card, logits: Floats, gate_logits: Floats) -> Scores:
         # A sign of a worse grade also counts towards every milder one.
         at_least = np.maximum.accumulate(at_least[::-1])[::-1]
         probabilities = np.abs(np.diff([1, *at_least, 0]))
-    grade = grade_of(probabilities, card.thresholds)
+    grade, unsure = decide(probabilities, card.thresholds)
     not_fundus, ungradable = sigmoid(gate_logits).tolist()
     return Scores(
         grade=grade,
         probabilities=tuple(probabilities.tolist()),
-        unsure=not grade.referable and bool(probabilities[2:].sum() >= card.thresholds.unsure),
+        unsure=unsure,
         ungradable_probability=ungradable,
         not_fundus_probability=not_fundus,
     )
+
+
+def decide(probabilities: Floats, thresholds: Thresholds) -> tuple[Grade, bool]:
+    """The grade, and whether it is too near the referral threshold to clear."""
+    grade = grade_of(probabilities, thresholds)
+    return grade, not grade.referable and bool(probabilities[2:].sum() >= thresholds.unsure)
+
+
+def threshold_for(referable: Sequence[float], sensitivity: float) -> float:
+    """The threshold that catches this share of these referable photographs' probabilities."""
+    caught = float(np.quantile(referable, 1 - sensitivity, method="lower"))
+    # Never above a half: that would clear an eye that is more likely referable than not.
+    return min(0.5, math.floor(caught * 1e6) / 1e6)
 
 
 def grade_of(probabilities: Floats, thresholds: Thresholds) -> Grade:

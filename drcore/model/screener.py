@@ -14,7 +14,7 @@ from drcore.imaging import evidence
 from drcore.imaging.decode import Source, check_colour
 from drcore.imaging.field import Crop, Floats, crop_to_field, resize
 from drcore.imaging.normalise import normalise
-from drcore.imaging.picture import Inaccessible, Refusal
+from drcore.imaging.picture import Inaccessible, Picture, Refusal
 from drcore.imaging.raster import decode_raster, open_raster
 from drcore.model.bundle import Bundle
 from drcore.model.runtime import cores, open_runtime
@@ -41,6 +41,7 @@ class Screener:
         cv2.setNumThreads(0)  # files run side by side, so one file needs no threads of its own
         self.bundle, self.device = bundle, device
         self.grader = open_runtime(bundle, "grader", device)
+        self._side = max(bundle.card.grader.size, evidence.PREVIEW_SIDE)
         self.gate = open_runtime(bundle, "gate", device)
         # A GPU outruns one decoder, so threads decode ahead of it.
         self._map = ThreadPoolExecutor(cores()).map if device != "cpu" else map
@@ -61,11 +62,10 @@ class Screener:
             picture = decode_raster(open_raster(data, "JPEG"), data, 256)
         except Exception as error:
             raise Problem(f"This machine cannot decode even a sound JPEG: {error}") from error
-        crop = crop_to_field(picture.pixels, self.bundle.card.grader.size)
-        next(self._grade([self._inputs(Header(), picture.digest, (256, 256), crop)]))
+        next(self._grade([self._inputs(Header(), picture, crop_to_field(disc, self._side))]))
 
     def _prepare(self, path: Path) -> _Prepared | Finding:
-        size = self.bundle.card.grader.size
+        size = self._side
         header = Header()
         try:
             source = Source(path)
@@ -85,20 +85,25 @@ class Screener:
                 header=header if header.kind else refusal.header,
                 may_pass=isinstance(refusal, Inaccessible),
             )
-        return self._inputs(header, picture.digest, (picture.width, picture.height), crop)
+        return self._inputs(header, picture, crop)
 
-    def _inputs(self, header: Header, digest: str, size: tuple[int, int], crop: Crop) -> _Prepared:
+    def _inputs(self, header: Header, picture: Picture, field: Crop) -> _Prepared:
         grader, gate = self.bundle.card.grader, self.bundle.card.gate
-        inside = cv2.resize(crop.inside, (gate.size, gate.size), interpolation=cv2.INTER_NEAREST)
+        shown = seen = field
+        if grader.whole_frame:
+            shown = seen = crop_to_field(picture.pixels, self._side, whole_frame=True)
+        if grader.size < self._side:
+            seen = crop_to_field(picture.pixels, grader.size, whole_frame=grader.whole_frame)
+        inside = cv2.resize(field.inside, (gate.size, gate.size), interpolation=cv2.INTER_NEAREST)
         return _Prepared(
             header=header,
-            digest=digest,
-            size=size,
-            crop=crop,
-            preview=evidence.preview(crop, *size),
-            for_grader=normalise(crop.pixels, crop.inside, grader.normalisation),
+            digest=picture.digest,
+            size=(picture.width, picture.height),
+            crop=seen,
+            preview=evidence.preview(shown, picture.width, picture.height),
+            for_grader=normalise(seen.pixels, seen.inside, grader.normalisation),
             for_gate=normalise(
-                resize(crop.pixels, gate.size, gate.size), inside, gate.normalisation
+                resize(field.pixels, gate.size, gate.size), inside, gate.normalisation
             ),
         )
 
@@ -117,7 +122,9 @@ class Screener:
                 model=self.bundle.version,
                 scores=scores,
                 preview=item.preview,
-                heatmap=evidence.heat_grid(heatmap, 1 - scores.probabilities[0]),
+                heatmap=evidence.jet_grid(heatmap)
+                if card.grader.heatmap == "jet"
+                else evidence.heat_grid(heatmap, 1 - scores.probabilities[0]),
                 peak=evidence.peak(heatmap, item.crop, *item.size),
             )
             yield Finding(outcome=outcome, reason=reason, header=item.header, result=result)

@@ -69,9 +69,10 @@ def export_labels(connection: Connection, out: TextIO) -> None:
                     patient,
                     who.eye,
                     row.camera,
+                    row.report.reference,
                 )
 
-    write_csv(out, ["file", "grade", "patient", "eye", "source"], rows())
+    write_csv(out, ["file", "grade", "patient", "eye", "source", "visit"], rows())
 
 
 def export_audit(connection: Connection, out: TextIO, patient: tuple[str, str] | None) -> None:

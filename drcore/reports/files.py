@@ -33,7 +33,7 @@ def write_report(
     page = render(
         "report.html", report=report, version=version, sources=sources, successor=successor
     )
-    _write(home / report_path(report.reference, version), page)
+    write_page(home / report_path(report.reference, version), page)
 
 
 def write_index(database: Database, home: Path) -> None:
@@ -52,7 +52,7 @@ def write_index(database: Database, home: Path) -> None:
             archives=archives.all_archives(connection),
             report_path=report_path,
         )
-    _write(home / INDEX, page)
+    write_page(home / INDEX, page)
 
 
 def delete_reports(home: Path, reference: str) -> None:
@@ -62,7 +62,7 @@ def delete_reports(home: Path, reference: str) -> None:
         path.unlink(missing_ok=True)
 
 
-def _write(path: Path, page: str) -> None:
+def write_page(path: Path, page: str) -> None:
     """Whole or not at all, and not at all if nothing changed."""
     data = page.encode()
     try:

@@ -7,6 +7,7 @@ from importlib.resources import files
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
+from drcore.paths import printable
 from drcore.reports.text import as_text
 from drcore.screening.grades import Grade, Outcome
 from drcore.screening.identity import Eye
@@ -34,6 +35,7 @@ def environment() -> Environment:
 
 def equip(jinja: Environment) -> Environment:
     jinja.filters |= {"day": day, "count": "{:,}".format, "percent": percent, "as_text": as_text}
+    jinja.filters["printable"] = printable
     jinja.globals |= {"Eye": Eye, "Grade": Grade, "Outcome": Outcome, "Urgency": Urgency}
     return jinja
 

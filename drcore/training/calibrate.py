@@ -7,12 +7,13 @@ from sklearn.linear_model import LogisticRegression
 
 from drcore.evaluation.labels import Example
 from drcore.imaging.field import Floats
-from drcore.model.bundle import Calibration, Thresholds
+from drcore.model.bundle import Calibration, Thresholds, open_bundle
+from drcore.model.scores import threshold_for
 from drcore.screening.finding import Scores
 from drcore.training.recipe import Recipe
 
 _FEWEST = 10  # on each side of a grade, to fit anything to it
-_SIGHT_THREATENING = 0.4  # under a half, because seeing such an eye late costs more than early
+_ENOUGH_TO_RAISE = 60  # referable photographs, to trust a threshold above the default bundle's
 _GOOD_REFUSED = 0.015
 _SURELY_NOT_FUNDUS = 0.98
 
@@ -31,16 +32,21 @@ def fit_calibration(logits: Floats, targets: Floats) -> Calibration:
     return Calibration(scale=scales, shift=shifts)
 
 
-def referral_thresholds(recipe: Recipe, val: Sequence[tuple[Example, Scores]]) -> dict[str, object]:
+def referral_thresholds(
+    recipe: Recipe, val: Sequence[tuple[Example, Scores]], gate: Thresholds
+) -> Thresholds:
+    """The gate's thresholds, with those for the grades beside them."""
+    bare = gate.model_copy(update={"grades": None, "unsure": 1})
     if recipe.grader.architecture.output == "softmax":
-        return {"grades": None, "unsure": 1}
+        return bare
     referable = [scores.referable_probability for each, scores in val if (each.grade or 0) >= 2]
-    refer, unsure = (
-        # Never above a half: that would clear an eye that is more likely referable than not.
-        min(0.5, round(float(np.quantile(referable, 1 - share)), 4))
-        for share in (recipe.sensitivity, recipe.review_sensitivity)
-    )
-    return {"grades": (0.5, refer, _SIGHT_THREATENING, _SIGHT_THREATENING), "unsure": unsure}
+    refer = threshold_for(referable, recipe.sensitivity)
+    unsure = threshold_for(referable, recipe.review_sensitivity)
+    if len(referable) < _ENOUGH_TO_RAISE:
+        default = open_bundle().card.thresholds
+        assert default.grades
+        refer, unsure = min(refer, default.grades[1]), min(unsure, default.unsure)
+    return bare.referring_from(refer).model_copy(update={"unsure": unsure})
 
 
 def gate_thresholds(val: Sequence[tuple[Example, Scores]]) -> Thresholds:

@@ -9,20 +9,23 @@ from typing import Any
 import cv2
 import numpy as np
 import torch
+from scipy.special import softmax
 from sklearn.metrics import roc_auc_score
-from torch import Tensor
-from torch.nn import functional
 from torch.utils.data import DataLoader
 
 from drcore.evaluation.labels import Example
 from drcore.imaging.field import Floats
+from drcore.model.bundle import Part
 from drcore.model.memory import reuse_freed_memory
 from drcore.model.network import Network
-from drcore.training.cpu_speed import avoid_slow_gradients
+from drcore.screening.grades import Grade
+from drcore.training.cpu_speed import avoid_slow_gradients, keep_in_cache
+from drcore.training.losses import disagreement, label_loss, lesion_loss
+from drcore.training.published import Published
 from drcore.training.recipe import Course
 from drcore.training.samples import Augmented, Plain, Sample
+from drcore.training.start import starting_network
 
-_WARM_UP = 100  # steps
 _SAVE_EVERY = 100  # steps
 _LESION_WEIGHT = 0.1
 
@@ -30,21 +33,22 @@ _LESION_WEIGHT = 0.1
 class Training:
     """One network's course, resumed from its checkpoint when there is one."""
 
-    def __init__(self, course: Course, checkpoint: Path, seed: int) -> None:
+    def __init__(self, course: Course, part: Part, checkpoint: Path, seed: int) -> None:
         self.course, self.checkpoint, self.seed = course, checkpoint, seed
         self._held_out = checkpoint.with_suffix(".held-out.pt")
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         reuse_freed_memory(2**31 - 1)
         cv2.setNumThreads(0)  # its thread pool does not survive the loaders' fork
         torch.manual_seed(seed)
-        imagenet = course.imagenet and not checkpoint.exists()
-        self.network = Network(course.architecture, imagenet=imagenet)
+        self.network = starting_network(course, part, resuming=checkpoint.exists())
         self.network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.average = copy.deepcopy(self.network).eval()
+        self.kept = self.average if course.best_after is None else copy.deepcopy(self.average)
         for name in course.frozen:
             self.network.backbone.get_submodule(name).requires_grad_(False).eval()
-        if course.imagenet and self.device.type == "cpu":
+        if course.freeze_slow_kernels and course.start != "scratch" and self.device.type == "cpu":
             avoid_slow_gradients(self.network)
+            keep_in_cache(self.network)
         learnt = [weight for weight in self.network.parameters() if weight.requires_grad]
         groups: list[dict[str, Any]] = [
             {"params": [weight for weight in learnt if weight.ndim > 1]},
@@ -61,23 +65,30 @@ class Training:
             self._restore()
 
     def run(
-        self, samples: Augmented, val: Sequence[Example], advance: Callable[[int], None]
+        self,
+        samples: Augmented | Published,
+        val: Sequence[Example],
+        advance: Callable[[int, int], None],
+        checked: Callable[[list[dict[str, Any]]], None] = lambda history: None,
     ) -> Network:
-        batch = self.course.batch
-        steps = math.ceil(self.course.samples / batch)
+        """`advance` is told the samples seen and how many there are, and `checked` the history."""
+        batch, check_every = self.course.batch, self.course.check_every or samples.epoch
+        length = self.course.samples or (self.course.epochs or 0) * samples.epoch
+        steps = math.ceil(length / batch)
         numbers = range(self.step * batch, steps * batch)
         losses = []
         for sample in DataLoader(samples, batch, sampler=numbers, num_workers=_loaders()):
             losses.append(self._learn(sample, self.step / steps))
             self.step += 1
-            checking = self.step * batch % self.course.check_every < batch or self.step == steps
+            checking = self.step * batch % check_every < batch or self.step == steps
             if checking:
                 self._check(val, float(np.mean(losses)))
+                checked(self.history)
                 losses.clear()
             if checking or self.step % _SAVE_EVERY == 0:
                 self._save()
-            advance(self.step * batch)
-        return self.average
+            advance(self.step * batch, steps * batch)
+        return self.kept
 
     def before_hold_out_ended(self) -> Network | None:
         """The average as it last stood with the held-out source unseen."""
@@ -89,7 +100,8 @@ class Training:
 
     def _learn(self, sample: Sample, progress: float) -> float:
         pictures, targets, lesions = (torch.as_tensor(part).to(self.device) for part in sample)
-        rate = min(1, (self.step + 1) / _WARM_UP, (1 - progress) / self.course.decay_share)
+        left = (1 - progress) / self.course.decay_share if self.course.decay_share else 1
+        rate = min(1, (self.step + 1) / self.course.warm_up, left)
         for group in self.optimiser.param_groups:
             group["lr"] = self.course.learning_rate * rate
         torch.manual_seed(self.seed + self.step)  # dropout repeats after a resume
@@ -97,38 +109,31 @@ class Training:
         paired = start is not None and self.step * self.course.batch >= start
         # Half as many pictures are too few for the head's batch statistics.
         self.network.head.train(not paired)
-        with _half_precision(self.device):
+        with half_precision(self.device):
             logits, heatmaps = self.network(pictures)
-        label_loss = self._label_loss(logits, targets)
+        on_labels = label_loss(self.course.architecture.output, logits, targets)
         self.optimiser.zero_grad()
-        loss = label_loss + _LESION_WEIGHT * _lesion_loss(heatmaps, lesions)
-        torch.autograd.backward(loss + _disagreement(logits) if paired else loss)
-        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 2.0)
+        loss = on_labels + _LESION_WEIGHT * lesion_loss(heatmaps, lesions)
+        torch.autograd.backward(loss + disagreement(logits) if paired else loss)
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.course.clip)
         self.optimiser.step()
         share = max(1 / self.course.average_over, min(1, 5 / (self.step + 1)))
         latest = self.network.state_dict()
         for name, kept in self.average.state_dict().items():
             if kept.is_floating_point():
                 kept.lerp_(latest[name], share)
-        return label_loss.item()
-
-    def _label_loss(self, logits: Tensor, targets: Tensor) -> Tensor:
-        if self.course.architecture.output == "softmax":
-            return functional.cross_entropy(logits, targets)
-        known = (~targets.isnan()).float()
-        return functional.binary_cross_entropy_with_logits(logits, targets.nan_to_num(), known)
+        return on_labels.item()
 
     def _check(self, val: Sequence[Example], loss: float) -> None:
-        """Records each source's AUC for the second logit: referable, or the gate's ungradable."""
         logits, targets = predict(self.average, val)
-        sources = np.array([example.source for example in val])
-        auc = {}
-        for source in ["all", *sorted(set(sources))]:
-            rows = ~np.isnan(targets[:, 1]) & ((sources == source) | (source == "all"))
-            if len(set(targets[rows, 1])) == 2:
-                auc[str(source)] = round(float(roc_auc_score(targets[rows, 1], logits[rows, 1])), 4)
         seen = self.step * self.course.batch
-        self.history.append({"samples": seen, "loss": round(loss, 4), "val_auc": auc})
+        check = {"samples": seen, "loss": loss} | _measure(logits, targets, val)
+        output = self.course.architecture.output
+        check["val_loss"] = label_loss(output, torch.tensor(logits), torch.tensor(targets)).item()
+        rivals = [each["val_accuracy"] for each in self.history[self.course.best_after :]]
+        if self.kept is not self.average and check["val_accuracy"] > max(rivals, default=-1):
+            self.kept.load_state_dict(self.average.state_dict())
+        self.history.append(check)
         if self.course.hold_out and seen <= self.course.hold_out.samples:
             torch.save(self.average.state_dict(), self._held_out)
 
@@ -136,6 +141,7 @@ class Training:
         state = {
             "network": self.network.state_dict(),
             "average": self.average.state_dict(),
+            "kept": self.kept.state_dict(),
             "optimiser": self.optimiser.state_dict(),
             "step": self.step,
             "history": self.history,
@@ -148,6 +154,7 @@ class Training:
         state = torch.load(self.checkpoint, self.device, weights_only=True)
         self.network.load_state_dict(state["network"])
         self.average.load_state_dict(state["average"])
+        self.kept.load_state_dict(state["kept"])
         self.optimiser.load_state_dict(state["optimiser"])
         self.step, self.history = state["step"], state["history"]
 
@@ -157,13 +164,30 @@ def predict(network: Network, examples: Sequence[Example]) -> tuple[Floats, Floa
     device = next(network.parameters()).device
     logits, targets = [], []
     for sample in DataLoader(Plain(examples, network.architecture), 8, num_workers=_loaders()):
-        with torch.inference_mode(), _half_precision(device):
+        with torch.inference_mode(), half_precision(device):
             logits.append(network(sample.picture.to(device))[0].cpu().numpy())
         targets.append(sample.targets.numpy())
     return np.concatenate(logits), np.concatenate(targets)
 
 
-def _half_precision(device: torch.device) -> torch.autocast:
+def _measure(logits: Floats, targets: Floats, val: Sequence[Example]) -> dict[str, Any]:
+    """Accuracy, and each source's AUC for referable disease or for the gate's ungradable."""
+    if logits.shape[1] == len(Grade):
+        right = logits.argmax(1) == targets.argmax(1)
+        scores, wanted = softmax(logits, axis=1)[:, 2:].sum(1), targets[:, 2:].sum(1)
+    else:
+        right = (((logits > 0) == targets) | np.isnan(targets)).all(1)
+        scores, wanted = logits[:, 1], targets[:, 1]
+    sources = np.array([example.source for example in val])
+    auc = {}
+    for source in ["all", *sorted(set(sources) - {""})]:
+        rows = ~np.isnan(wanted) & ((sources == source) | (source == "all"))
+        if len(set(wanted[rows])) == 2:
+            auc[str(source)] = float(roc_auc_score(wanted[rows], scores[rows]))
+    return {"val_accuracy": float(right.mean()), "val_auc": auc}
+
+
+def half_precision(device: torch.device) -> torch.autocast:
     # Emulated bfloat16 is slower than full precision.
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
@@ -174,19 +198,3 @@ def _half_precision(device: torch.device) -> torch.autocast:
 
 def _loaders() -> int:
     return max(1, min(12, torch.get_num_threads() - 1))
-
-
-def _disagreement(logits: Tensor) -> Tensor:
-    """The symmetric Kullback-Leibler divergence between the two views of each picture."""
-    one, other = logits[::2], logits[1::2]
-    return ((one.sigmoid() - other.sigmoid()) * (one - other)).mean()
-
-
-def _lesion_loss(heatmaps: Tensor, lesions: Tensor) -> Tensor:
-    """Draws each Grad-CAM map towards the marked lesions, whatever the map's scale."""
-    marked = functional.adaptive_avg_pool2d(lesions.float(), heatmaps.shape[1]).flatten(1).sqrt()
-    wanted = marked / marked.sum(1, keepdim=True).clamp(min=1e-6)
-    cells = heatmaps.flatten(1)
-    return functional.cross_entropy(
-        functional.layer_norm(cells, cells.shape[1:], eps=1e-12), wanted
-    )

@@ -3,11 +3,13 @@
 import tomllib
 from importlib.resources import files
 from pathlib import Path
+from typing import Literal, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, PositiveInt, ValidationError, model_validator
 
 from drcore.errors import Problem, explain
 from drcore.model.architecture import Architecture, Record
+from drcore.model.bundle import NAME, Bundle, open_bundle
 
 _BUILT_IN = Path(str(files("drcore.training") / "recipes"))
 
@@ -23,17 +25,36 @@ class Course(Record):
     """How one network is trained."""
 
     architecture: Architecture
-    imagenet: bool = True
-    samples: int = Field(gt=0)
+    start: str = "imagenet"
+    """`imagenet`, `scratch`, a file of the backbone's weights, `default`, or a bundle's folder.
+    A bundle also gives the architecture."""
+    samples: int | None = Field(default=None, gt=0)
+    epochs: int | None = Field(default=None, gt=0)
+    """The length, in passes over the training set, where `samples` is not given."""
     batch: int = Field(default=16, ge=2, multiple_of=2)
+    augmentation: Literal["camera", "flip_and_turn", "altered_copies"] = "camera"
+    """Balanced draws as other cameras would see them; the first paper's; or the second's."""
+    smote: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt, PositiveInt] | None = None
+    """Blends are added until the grades stand in these ratios. For the papers' augmentations."""
+    class_weights: bool = False
+    """Weighs a softmax grader's loss by the inverse of each grade's frequency."""
     learning_rate: float = Field(gt=0)
     weight_decay: float = Field(default=0.05, ge=0)
-    decay_share: float = Field(default=0.5, gt=0, le=1)
+    """The optimiser is AdamW, which at 0 is Adam."""
+    warm_up: int = Field(default=100, ge=1)
+    """Steps over which the learning rate rises."""
+    decay_share: float = Field(default=0.5, ge=0, le=1)
     """The last share of the samples, over which the learning rate falls to zero."""
+    clip: float = Field(default=2, gt=0)
+    """The largest norm of a step's gradient."""
     average_over: int = Field(default=500, ge=1)
     """Steps in the moving average of the weights, which is what is kept."""
+    best_after: int | None = Field(default=None, ge=0)
+    """Keeps the weights with the best val accuracy after this many checks, and not the last."""
+    freeze_slow_kernels: bool = False
+    """On a CPU, wide and strided depthwise kernels stay as they start: they slow each step most."""
     frozen: tuple[str, ...] = ()
-    """Backbone modules that keep their ImageNet weights."""
+    """Backbone modules that stay as they start."""
     balance: float = Field(default=0.65, ge=0, le=1)
     """Each source-and-label group is drawn by its size to this power."""
     lesion_share: float = Field(default=0, ge=0, le=1)
@@ -41,12 +62,29 @@ class Course(Record):
     pairs_from: int | None = Field(default=None, ge=0, multiple_of=2)
     """From this sample on, each picture is shown twice, differently, and the answers must agree."""
     hold_out: HoldOut | None = None
-    check_every: int = Field(default=16000, gt=0)
-    """Samples between measurements on the val split."""
+    check_every: int | None = Field(default=None, gt=0)
+    """Samples between measurements on the val split. Without it, an epoch."""
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> Self:
+        output, camera = self.architecture.output, self.augmentation == "camera"
+        if (self.samples is None) == (self.epochs is None):
+            raise ValueError("give either samples or epochs")
+        if self.lesion_share and output != "ordinal":
+            raise ValueError("lesion_share needs ordinal output")
+        if self.class_weights and output != "softmax":
+            raise ValueError("class_weights needs softmax output")
+        if camera and (self.smote or self.architecture.whole_frame):
+            raise ValueError("smote and whole_frame need one of the papers' augmentations")
+        if not camera and (self.lesion_share or self.hold_out or self.pairs_from is not None):
+            raise ValueError("lesion_share, hold_out and pairs_from need camera augmentation")
+        if not camera and self.architecture.normalisation not in ("plain", "clahe"):
+            raise ValueError("the papers' augmentations need plain or clahe normalisation")
+        return self
 
 
 class Recipe(Record):
-    name: str
+    name: str = Field(pattern=NAME)
     seed: int = 0
     terms: str = ""
     """Who may use a model trained this way; it goes on the card."""
@@ -61,15 +99,35 @@ class Recipe(Record):
     """Without one, the bundle carries the default bundle's gate."""
 
 
-def load_recipe(name: str) -> Recipe:
-    """A built-in recipe by name, or a TOML file."""
+def starting_bundle(start: str) -> Bundle | None:
+    if start == "default":
+        return open_bundle()
+    if start in ("imagenet", "scratch") or Path(start).is_file():
+        return None
+    if not Path(start).is_dir():
+        raise Problem(f"The start {start} is not imagenet, scratch, default, a file or a bundle.")
+    return open_bundle(Path(start))
+
+
+def load_recipe(name: str, *, start: str | None = None, epochs: int | None = None) -> Recipe:
+    """A built-in recipe by name, or a TOML file. `start` and `epochs` replace the grader's."""
     built_in = {path.stem: path for path in sorted(_BUILT_IN.glob("*.toml"))}
     path = built_in.get(name, Path(name))
     if not path.is_file():
         raise Problem(f"{name} is neither a recipe file nor one of: {', '.join(built_in)}.")
     try:
-        return Recipe.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
-    except ValidationError as error:
-        raise Problem(f"The recipe {name} is wrong: {explain(error)}.") from error
+        facts = tomllib.loads(path.read_text("utf-8-sig"))
     except ValueError as error:
         raise Problem(f"The recipe {name} is not TOML in UTF-8: {error}.") from error
+    if isinstance(grader := facts.get("grader"), dict):
+        if epochs:
+            grader |= {"epochs": epochs, "samples": None}
+        if start:
+            grader["start"] = start
+        if bundle := starting_bundle(str(grader.get("start", "imagenet"))):
+            grader["architecture"] = bundle.card.grader
+            facts.setdefault("terms", bundle.card.terms)
+    try:
+        return Recipe.model_validate(facts)
+    except ValidationError as error:
+        raise Problem(f"The recipe {name} is wrong: {explain(error)}.") from error

@@ -58,8 +58,10 @@ def _sample(
     return Sample(picture, np.array(targets, np.float32), lesions)
 
 
-def _crop(example: Example, architecture: Architecture) -> Crop:
-    return crop_to_field(read_pixels(example.path), architecture.size)
+def crop_of(example: Example, architecture: Architecture) -> Crop:
+    return crop_to_field(
+        read_pixels(example.path), architecture.size, whole_frame=architecture.whole_frame
+    )
 
 
 class Plain(Dataset[Sample]):
@@ -73,7 +75,7 @@ class Plain(Dataset[Sample]):
 
     def __getitem__(self, index: int) -> Sample:
         example = self.examples[index]
-        crop = _crop(example, self.architecture)
+        crop = crop_of(example, self.architecture)
         targets = targets_of(example, self.architecture)
         lesions = np.zeros_like(crop.inside)
         return _sample(self.architecture, crop.pixels, crop.inside, targets, lesions)
@@ -96,10 +98,13 @@ class Urn:
 
 
 class Augmented(Dataset[Sample]):
+    """Balanced draws, each as another camera would have seen it."""
+
     def __init__(
         self, examples: Sequence[Example], marked: Sequence[Path], course: Course, seed: int
     ) -> None:
         self.course, self.seed = course, seed
+        self.epoch = len(examples)
         self.everything = self.early = Urn(examples, course)
         if course.hold_out:
             seen = [example for example in examples if example.source != course.hold_out.source]
@@ -117,7 +122,7 @@ class Augmented(Dataset[Sample]):
             subject = self._with_lesions(rng, urn)
         else:
             example = urn.draw(rng)
-            crop = _crop(example, self.course.architecture)
+            crop = crop_of(example, self.course.architecture)
             subject = _Subject(
                 crop.pixels, crop.inside, targets_of(example, self.course.architecture)
             )

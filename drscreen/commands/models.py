@@ -7,9 +7,13 @@ from typing import Annotated, Any
 
 import typer
 
+from drcore.errors import Problem
 from drscreen.commands.screen import AsJson, Model
 from drscreen.commands.site import open_site
-from drscreen.terminal import counted, progress
+from drscreen.terminal import counted, plain, progress
+
+_LABELS = "A CSV with file and grade columns, or a folder with a folder for each grade."
+Source = Annotated[str | None, typer.Option(help="Only the rows of this source.")]
 
 app = typer.Typer()
 site_app = typer.Typer(name="model", help="The model that the site screens with.")
@@ -17,11 +21,20 @@ site_app = typer.Typer(name="model", help="The model that the site screens with.
 
 @app.command()
 def train(
-    recipe: Annotated[str, typer.Argument(help="A built-in recipe's name, or a TOML file.")],
-    labels: Annotated[Path, typer.Option(help="A CSV with file and grade columns.")],
+    recipe: Annotated[
+        str,
+        typer.Argument(help="default, fine-tune, paper1, paper2-b3, paper2-xception or a file."),
+    ],
+    labels: Annotated[Path, typer.Option(help=_LABELS)],
     out: Annotated[Path, typer.Option(help="For checkpoints and the bundle.")] = Path(
         "drscreen-training"
     ),
+    source: Source = None,
+    epochs: Annotated[int | None, typer.Option(min=1, help="Instead of the recipe's.")] = None,
+    start: Annotated[
+        str | None,
+        typer.Option(help="imagenet, scratch, a file of backbone weights, default, or a bundle."),
+    ] = None,
     lesions: Annotated[Path | None, typer.Option(help="A CSV of photographs with masks.")] = None,
     not_fundus: Annotated[
         Path | None,
@@ -29,32 +42,47 @@ def train(
     ] = None,
 ) -> None:
     """Train a model bundle. Run it again to resume."""
-    from drcore.errors import Problem
     from drcore.training.recipe import load_recipe
 
-    chosen = load_recipe(recipe)
+    chosen = load_recipe(recipe, start=start, epochs=epochs)
     if not all(find_spec(name) for name in ("torch", "timm", "onnxscript", "sklearn")):
         raise Problem('Training needs more packages. In the checkout, run: pip install ".[train]"')
     from drcore.training import train as training
+    from drcore.training.data import read_data
 
-    data = training.read_data(labels, lesions, not_fundus)
     with progress() as advance:
+        data = read_data(
+            labels, source=source, lesions=lesions, not_fundus=not_fundus, advance=advance
+        )
+        for path, reason in data.unusable.items():
+            print(plain(f"Left out {path}: {reason}."))
         bundle = training.train(chosen, data, out, advance)
     _print("On the val split, which also chose the thresholds", bundle.card.results["val"])
+    print(f"Learning curves: {out / 'grader-curves.html'}")
     print(f"Screen with it by setting DRSCREEN_MODEL={bundle.folder.resolve()}")
 
 
 @app.command()
 def evaluate(
-    labels: Annotated[Path, typer.Argument(help="A CSV with file and grade columns.")],
+    labels: Annotated[Path, typer.Argument(help=_LABELS)],
     as_json: AsJson = False,
     model: Model = None,
     split: Annotated[str | None, typer.Option(help="Only the rows of this split.")] = None,
-    source: Annotated[str | None, typer.Option(help="Only the rows of this source.")] = None,
+    source: Source = None,
+    out: Annotated[Path, typer.Option(help="For the page, the JSON and any new bundle.")] = Path(
+        "drscreen-evaluation"
+    ),
+    sensitivity: Annotated[
+        float | None,
+        typer.Option(min=0.5, max=0.999, help="Also copy the bundle, set to catch this share."),
+    ] = None,
 ) -> None:
     """Measure a model against labelled photographs, through the same path as screening."""
-    from drcore.evaluation import measures
     from drcore.evaluation.labels import read_labels, select
+    from drcore.evaluation.misses import Misses
+    from drcore.evaluation.page import PAGE, write_evaluation
+    from drcore.evaluation.site_threshold import for_site
+    from drcore.evaluation.summary import Case, summarise
     from drcore.model.bundle import open_bundle
     from drcore.settings import load_settings
     from worker.pool import screen_files
@@ -62,19 +90,31 @@ def evaluate(
     settings = load_settings()
     bundle = open_bundle(model or settings.model)
     examples = select(read_labels(labels), split=split, source=source)
-    findings = screen_files([example.path for example in examples], bundle, settings)
-    cases = []
+    misses, cases = Misses(), []
     with progress() as advance:
-        for example, finding in zip(examples, findings, strict=True):
-            cases.append(measures.Case(example, finding))
+        findings = screen_files([example.path for example in examples], bundle, settings)
+        for case in misses.sift(map(Case, examples, findings)):
+            cases.append(case)
             advance("Grading", len(cases), len(examples))
-    results: dict[str, Any] = measures.evaluate(cases) | {"model": bundle.version}
+    results: dict[str, Any] = summarise(cases) | {"model": bundle.version}
+    if "accuracy" not in results:
+        raise Problem(f"No file of {labels} gives a picture. The first: {cases[0].finding.reason}.")
+    title = ", ".join(filter(None, (labels.name, source, split)))
+    try:
+        if sensitivity:
+            tuned = for_site(bundle, cases, sensitivity).copied_to(out / "bundle")
+            results["site"] = tuned.card.results["site"]
+    finally:  # a refused threshold must not cost the evaluation
+        write_evaluation(out, title, results, misses)
     if as_json:
         print(json.dumps(results, indent=2))
         return
     _print(f"Model {bundle.version}", results)
-    for name, each in results.get("sources", {}).items():
-        _print(f"\n{name}", each)
+    if sensitivity:
+        site = results["site"]
+        _print(f"\nAt a threshold of {site['threshold']}, on other patients", site["check"])
+        print(f"Screen with it by setting DRSCREEN_MODEL={tuned.folder.resolve()}")
+    print(f"Open {plain(str(out / PAGE))}")
 
 
 @site_app.command()
@@ -107,10 +147,14 @@ def rescreen() -> None:
 def _print(title: str, results: Any) -> None:
     outcomes = ", ".join(f"{count:,} {name}" for name, count in results["outcomes"].items())
     print(f"{title}: {counted(results['photographs'], 'photograph')} ({outcomes})")
-    for name, (low, high) in results.get("intervals", {}).items():
-        print(f"  {name.replace('_', ' '):<26}{results[name]:.3f}  (95%: {low:.3f} to {high:.3f})")
+    _print_figures(results)
     if visits := results.get("visits"):
         print(f"  {counted(visits['count'], 'two-eye visit')}, {visits['referable']:,} referable")
-        for name, share in visits.items():
-            if isinstance(share, float):
-                print(f"  {name.replace('_', ' '):<26}{share:.3f}")
+        _print_figures(visits)
+
+
+def _print_figures(results: Any) -> None:
+    for name, (low, high) in results["intervals"].items():
+        if low is not None:
+            words = name.replace("_", " ")
+            print(f"  {words:<26}{results[name]:.3f}  (95%: {low:.3f} to {high:.3f})")

@@ -1,55 +1,89 @@
 import numpy as np
 import pytest
-from sklearn import metrics
+from sklearn import calibration, metrics
 
-from drcore.errors import Problem
-from drcore.evaluation.labels import Example, read_labels, with_splits
-from drcore.evaluation.measures import agreement, confusion
+from drcore.evaluation.measures import agreement, by_grade, confusion, intervals, reliability, roc
+
+GRADES = list(range(5))
+
+
+def drawn(seed):
+    """With seed 0, two grades never occur."""
+    rng = np.random.default_rng(seed)
+    truth = rng.choice(GRADES if seed else [0, 2, 4], 200)
+    shown = np.clip(truth + rng.choice([-2, 0, 0, 2], 200), 0, 4)
+    scores = np.round((truth + rng.uniform(0, 4, (2, 200))) / 8, 1)
+    return np.column_stack([truth, shown, *scores])
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_measures_match_scikit_learn(seed):
-    rng = np.random.default_rng(seed)
-    truth = rng.choice([0, 1, 2, 3, 4] if seed else [0, 2, 4], 200)
-    shown = np.clip(truth + rng.choice([-2, 0, 0, 2], 200), 0, 4)
-    probability = np.round((truth + rng.uniform(0, 4, 200)) / 8, 1)
-    table = np.column_stack([truth, shown, probability])
-    grades = list(range(5))
+    truth, shown, referable, threatening = (table := drawn(seed)).T
     expected = {
         "accuracy": metrics.accuracy_score(truth, shown),
+        "misclassification_rate": metrics.zero_one_loss(truth, shown),
+        "macro_f1": metrics.f1_score(truth, shown, average="macro"),
         "quadratic_kappa": metrics.cohen_kappa_score(
-            truth, shown, labels=grades, weights="quadratic"
+            truth, shown, labels=GRADES, weights="quadratic"
         ),
-        "referable_auc": metrics.roc_auc_score(truth >= 2, probability),
+        "referable_auc": metrics.roc_auc_score(truth >= 2, referable),
+        "sight_threatening_auc": metrics.roc_auc_score(truth >= 3, threatening),
         "referable_sensitivity": metrics.recall_score(truth >= 2, shown >= 2),
         "referable_specificity": metrics.recall_score(truth < 2, shown < 2),
     }
     assert {name: agreement(table)[name] for name in expected} == pytest.approx(expected)
-    assert (confusion(table) == metrics.confusion_matrix(truth, shown, labels=grades)).all()
+    assert (confusion(table) == metrics.confusion_matrix(truth, shown, labels=GRADES)).all()
+    curve = metrics.roc_curve(truth >= 2, referable, drop_intermediate=False)
+    np.testing.assert_allclose(roc(truth >= 2, referable), np.column_stack(curve[:2]))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_measures_by_grade_match_scikit_learn(seed):
+    truth, shown, *_ = (table := drawn(seed)).T
+    ours = by_grade(table)
+    for grade in np.unique(truth).astype(int):
+        has, said = truth == grade, shown == grade
+        positive, negative = metrics.class_likelihood_ratios(has, said)
+        expected = {
+            "accuracy": metrics.accuracy_score(has, said),
+            "misclassification_rate": metrics.zero_one_loss(has, said),
+            "precision": metrics.precision_score(has, said),
+            "sensitivity": metrics.recall_score(has, said),
+            "specificity": metrics.recall_score(~has, ~said),
+            "f1": metrics.f1_score(has, said),
+            "negative_predictive_value": metrics.precision_score(~has, ~said),
+            "false_positive_rate": 1 - metrics.recall_score(~has, ~said),
+            "false_negative_rate": 1 - metrics.recall_score(has, said),
+            "positive_likelihood_ratio": positive,
+            "negative_likelihood_ratio": negative,
+        }
+        assert {name: values[grade] for name, values in ours.items()} == pytest.approx(expected)
+    for at, average in ((5, "macro"), (6, "weighted")):
+        expected = metrics.precision_recall_fscore_support(truth, shown, average=average)[:3]
+        averaged = [ours[name][at] for name in ("precision", "sensitivity", "f1")]
+        assert averaged == pytest.approx(expected)
+
+
+def test_the_calibration_plot_matches_scikit_learn():
+    table = drawn(1)
+    table[:, 2] = np.random.default_rng(0).random(len(table))
+    seen, said = calibration.calibration_curve(table[:, 0] >= 2, table[:, 2], n_bins=10)
+    np.testing.assert_allclose(np.array(reliability(table))[:, :2], np.column_stack([said, seen]))
 
 
 def test_calibration_error_and_missed_severe_eyes():
-    table = np.array([[0, 0, 0.05], [0, 0, 0.05], [3, 1, 0.05], [4, 4, 1.0]])
+    table = np.array([[0, 0, 0.05, 0], [0, 0, 0.05, 0], [3, 1, 0.05, 0], [4, 4, 1.0, 1]])
     assert agreement(table)["calibration_error"] == pytest.approx(0.85 / 4)
     assert agreement(table)["severe_not_referred"] == 0.5
 
 
 def test_one_class_has_no_auc():
-    assert agreement(np.array([[0, 0, 0.1], [0, 0, 0.2]]))["referable_auc"] is None
+    assert np.isnan(agreement(np.array([[0, 0, 0.1, 0], [0, 0, 0.2, 0]]))["referable_auc"])
 
 
-def test_no_patient_is_on_both_sides_of_a_split():
-    examples = [Example(path=None, grade=0, patient=str(number // 2)) for number in range(200)]
-    splits = [each.split for each in with_splits(examples)]
-    assert splits[::2] == splits[1::2]
-    assert set(splits) == {"train", "val"}
-
-
-@pytest.mark.parametrize(
-    ("row", "cause"), [("a.jpg,5", "line 2: the grade"), ("b.jpg,1", "line 2: there is no")]
-)
-def test_a_wrong_label_names_its_line(row, cause, tmp_path):
-    (tmp_path / "a.jpg").touch()
-    (tmp_path / "labels.csv").write_text(f"file,grade\n{row}\n")
-    with pytest.raises(Problem, match=cause):
-        read_labels(tmp_path / "labels.csv")
+def test_more_copies_of_the_same_patients_do_not_narrow_an_interval():
+    table, patients = drawn(1), np.arange(200).astype(str)
+    once = intervals(agreement, table, patients)["accuracy"]
+    copied = intervals(agreement, table.repeat(4, axis=0), patients.repeat(4))["accuracy"]
+    assert once[0] < agreement(table)["accuracy"] < once[1]
+    np.testing.assert_allclose(copied, once)

@@ -32,13 +32,13 @@ class LogitsOnly(torch.nn.Module):
         return self.network(channels_first.permute(0, 2, 3, 1))[0]
 
 
-def assert_matches_reference(bundle, targets):
+def assert_matches_reference(bundle, targets, layer="neck"):
     network, batch = load_network(bundle, "grader"), pictures(bundle.card.grader, SICK)
-    reference = GradCAM(LogitsOnly(network).eval(), [network.neck])
+    reference = GradCAM(LogitsOnly(network).eval(), [network.get_submodule(layer)])
     reference(torch.from_numpy(batch).permute(0, 3, 1, 2), targets)
     seen = reference.activations_and_grads
     activations, gradients = (np.asarray(each[0]) for each in (seen.activations, seen.gradients))
-    expected = reference.get_cam_image(None, network.neck, targets, activations, gradients)
+    expected = reference.get_cam_image(None, None, targets, activations, gradients)
     assert np.ptp(expected) > 0
     _, heatmap = OnnxRuntime(bundle, "grader")(batch)
     np.testing.assert_allclose(heatmap, expected, atol=2e-3 * np.ptp(expected))
@@ -48,18 +48,28 @@ def test_default_heatmap_is_grad_cam():
     assert_matches_reference(open_bundle(), [lambda logits: logits[0] + logits[1]])
 
 
-@pytest.mark.parametrize(("hidden", "activation"), [((64,), "hardswish"), ((32, 16), "relu")])
-def test_a_deeper_heads_heatmap_is_grad_cam(hidden, activation, tmp_path):
+@pytest.mark.parametrize(
+    ("facts", "layer"),
+    [
+        (
+            {"hidden": (64,), "activation": "hardswish", "heatmap": "jet"},
+            "backbone.blocks.5.0.conv",
+        ),
+        ({"hidden": (32, 16), "dropout_between": 0.1}, "neck"),
+    ],
+)
+def test_the_papers_heatmaps_are_grad_cam(facts, layer, tmp_path):
     default = open_bundle()
-    facts = {"hidden": hidden, "activation": activation, "output": "softmax"}
-    architecture = Architecture(**default.card.gate.model_dump() | facts)
+    architecture = Architecture(**default.card.gate.model_dump() | facts | {"output": "softmax"})
     torch.manual_seed(0)
-    network = Network(architecture)
-    network.backbone = load_network(default, "gate").backbone
+    network, trained = Network(architecture), load_network(default, "gate").backbone
+    network.backbone.load_state_dict(trained.state_dict(), strict=False)
+    if network.ending:
+        network.ending[0].load_state_dict(trained.blocks[-1][-1].bn1.state_dict())
     network.head.layers[0].weight.data *= 20  # so that every piece of the activation is used
     files = export(network, tmp_path, "grader")
     card = default.card.model_copy(update={"grader": architecture, "files": files})
-    assert_matches_reference(Bundle(tmp_path, card), None)
+    assert_matches_reference(Bundle(tmp_path, card), None, layer)
 
 
 @pytest.mark.parametrize("part", ["grader", "gate"])

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from drcore.errors import Problem
+from drcore.imaging import evidence
 from drcore.imaging.evidence import overlay
 from drcore.model import screener as module
 from drcore.model.bundle import open_bundle
@@ -81,3 +82,10 @@ def test_the_batched_path_keeps_order_and_scores(screener, tmp_path, monkeypatch
     for one, other in zip(batched[::2], screener.screen(paths[::2]), strict=True):
         expected = pytest.approx(other.result.scores.probabilities, abs=1e-3)
         assert one.result.scores.probabilities == expected
+
+
+def test_the_first_papers_overlay_is_jet_from_blue_to_red():
+    grey = evidence.jpeg(np.full((64, 64, 3), 100, np.uint8))
+    drawn = overlay(grey, evidence.jet_grid(np.array([[0, 0], [1, 1]], np.float32)))
+    pixels = cv2.imdecode(np.frombuffer(drawn, np.uint8), cv2.IMREAD_COLOR_RGB)
+    np.testing.assert_allclose(pixels[[0, -1], 0], [[60, 60, 111], [111, 60, 60]], atol=4)

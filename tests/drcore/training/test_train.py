@@ -1,30 +1,38 @@
 import copy
 import json
+from importlib.resources import files
 
 import numpy as np
 import pytest
+import safetensors.torch
 import skimage.data
+import timm
 import torch
 
+from drcore.errors import Problem
 from drcore.model.bundle import open_bundle
 from drcore.model.network import Network
+from drcore.model.torch_runtime import load_network
 from drcore.training import loop
 from drcore.training.cpu_speed import avoid_slow_gradients
+from drcore.training.data import read_data
 from drcore.training.recipe import HoldOut, load_recipe
 from drcore.training.samples import Augmented
-from drcore.training.train import gate_examples, read_data
-from tests.pictures import SICK, encoded, eye
+from drcore.training.start import starting_network
+from drcore.training.train import train
+from tests.pictures import SICK, dicom, encoded, eye
 
 TINY = """
 name = "tiny"
 screening_size = 64
 [grader]
-imagenet = false
+start = "scratch"
 samples = 24
 batch = 4
 learning_rate = 1e-3
 lesion_share = 0.3
 pairs_from = 16
+check_every = 24
 [grader.architecture]
 backbone = "mobilenetv3_small_100"
 size = 96
@@ -39,11 +47,7 @@ output = "ordinal"
 def data(site):
     rows = ["file,grade,split,source"]
     for number, split in enumerate(["train"] * 4 + ["val"] * 2 + ["test"] * 2):
-        # A test row that was opened would stop the run.
-        site.put(
-            f"{number}.jpg",
-            b"" if split == "test" else encoded(eye(number, SICK * (number % 2), 128)),
-        )
+        site.put(f"{number}.jpg", encoded(eye(number, SICK * (number % 2), 128)))
         rows.append(f"{number}.jpg,{3 * (number % 2)},{split},camera{number // 2}")
     site.put("labels.csv", "\n".join(rows).encode())
     lesions = np.abs(eye(1, SICK, 128).astype(int) - eye(1, 0, 128)).max(axis=2) > 10
@@ -51,14 +55,15 @@ def data(site):
     site.put("lesions.csv", b"file,split\n1.jpg,train\n7.jpg,test\n")
     site.put("others/cup_1.jpg", encoded(skimage.data.coffee()))
     site.put("tiny.toml", TINY.encode())
-    return read_data(*(site.archive / name for name in ("labels.csv", "lesions.csv", "others")))
+    beside = {"lesions": site.archive / "lesions.csv", "not_fundus": site.archive / "others"}
+    return read_data(site.archive / "labels.csv", **beside)
 
 
 def fitted(data):
     return [each for each in data.photographs if each.split == "train"]
 
 
-def test_a_recipe_trains_exports_and_screens(site, data):
+def test_a_recipe_file_trains_exports_and_screens(site, data):
     site.command(
         "train", "tiny.toml", "--labels", "labels.csv", "--lesions", "lesions.csv", cwd=site.archive
     )
@@ -72,26 +77,74 @@ def test_a_recipe_trains_exports_and_screens(site, data):
     assert graded["model"] == bundle.version
 
 
+@pytest.mark.parametrize("name", [path.stem for path in files("drcore.training").glob("*/*.toml")])
+def test_every_recipe_trains_exports_and_screens_an_archive(site, data, name, monkeypatch):
+    site.put("6.jpg", b""), site.put("7.jpg", b"")  # using a test row would now stop the run
+    recipe = load_recipe(name, epochs=1, start=None if name == "fine-tune" else "scratch")
+    small = recipe.grader.model_copy(update={"batch": 4})
+    recipe = recipe.model_copy(update={"grader": small, "gate": None})
+    bundle = train(recipe, data, site.folder / "out", lambda *_: None)
+    assert "<polyline" in (site.folder / "out/grader-curves.html").read_text()
+    monkeypatch.setenv("DRSCREEN_MODEL", str(bundle.folder))
+    site.put("visit/a.dcm", dicom(0, SICK))
+    site.command("run", site.archive / "visit")
+    [visit] = site.visits()
+    assert f"Model {bundle.version}" in site.report(visit)
+    assert (site.home / visit["report"]).read_text().count("data:image/jpeg") == 2
+
+
+def test_fine_tuning_starts_from_the_default_weights_and_keeps_their_terms():
+    recipe, default = load_recipe("fine-tune"), open_bundle()
+    network = starting_network(recipe.grader, "grader", resuming=False)
+    torch.testing.assert_close(network.state_dict(), load_network(default, "grader").state_dict())
+    assert recipe.terms == default.card.terms
+
+
+def test_backbone_weights_come_from_a_named_file(tmp_path):
+    weights = timm.create_model("mobilenetv3_small_100").state_dict()
+    safetensors.torch.save_file(weights, path := tmp_path / "weights.safetensors")
+    course = load_recipe("paper1", start=str(path)).grader
+    network = starting_network(course, "grader", resuming=False)
+    torch.testing.assert_close(network.backbone.conv_stem.weight, weights["conv_stem.weight"])
+    with pytest.raises(Problem, match="cannot be started from"):
+        starting_network(load_recipe("paper2-b3", start=str(path)).grader, "grader", resuming=False)
+
+
+def test_the_best_weights_after_the_warm_up_epochs_are_kept(site, data, monkeypatch):
+    accuracies = iter([0.9, 0.5, 0.7, 0.7, 0.6])
+    monkeypatch.setattr(loop, "_measure", lambda *_: {"val_accuracy": next(accuracies)})
+    facts = {"samples": 20, "best_after": 1, "check_every": 4}
+    course = load_recipe("archive/tiny.toml").grader.model_copy(update=facts)
+    training, seen = loop.Training(course, "grader", site.folder / "best.pt", 0), []
+    kept = training.run(
+        Augmented(fitted(data), [], course, 0),
+        fitted(data),
+        lambda *_: seen.append(copy.deepcopy(training.average.state_dict())),
+    )
+    torch.testing.assert_close(kept.state_dict(), seen[2])
+
+
 def test_an_interrupted_run_ends_with_the_same_weights(site, data, monkeypatch):
     monkeypatch.setattr(loop, "_SAVE_EVERY", 2)
     course = load_recipe("archive/tiny.toml").grader
     samples = Augmented(fitted(data), data.marked, course, 0)
 
-    def run(name, advance=lambda seen: None):
+    def run(name, advance=lambda *_: None):
         return (
-            loop.Training(course, site.folder / name, 0)
+            loop.Training(course, "grader", site.folder / name, 0)
             .run(samples, fitted(data), advance)
             .state_dict()
         )
 
-    def interrupt(seen):
+    def interrupt(seen, length):
         if seen == 12:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
         run("resumed.pt", interrupt)
     resumed_at = []
-    torch.testing.assert_close(run("resumed.pt", resumed_at.append), run("straight.pt"))
+    resumed = run("resumed.pt", lambda seen, _: resumed_at.append(seen))
+    torch.testing.assert_close(resumed, run("straight.pt"))
     assert resumed_at[0] == 12
 
 
@@ -114,7 +167,7 @@ def test_a_pair_is_two_views_of_one_picture(data):
 
 
 def test_the_gate_is_shown_good_spoilt_and_other_pictures(data):
-    examples = [each for each in gate_examples(data) if each.split != "test"]
+    examples = [each for each in data.for_gate() if each.split != "test"]
     samples = Augmented(examples, [], load_recipe("default").gate, 0)
     seen = {str(samples[number].targets.tolist()) for number in range(60)}
     assert seen == {"[0.0, 0.0]", "[0.0, 1.0]", "[1.0, nan]"}
@@ -126,7 +179,7 @@ def test_the_fast_gradients_are_the_true_ones():
     avoid_slow_gradients(fast := copy.deepcopy(plain))
     pictures = torch.randn(2, 3, 64, 64, dtype=torch.double)
     for network in (plain, fast):
-        network.backbone(pictures)[0].square().sum().backward()
+        network.stages(pictures)[0].square().sum().backward()
     torch.testing.assert_close(
         fast.backbone.conv_stem.weight.grad, plain.backbone.conv_stem.weight.grad
     )

@@ -1,0 +1,43 @@
+"""An evaluation and a training run, as files that people can open."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from drcore.evaluation.misses import Misses
+from drcore.evaluation.summary import Summary
+from drcore.imaging.evidence import overlay
+from drcore.reports.files import write_page
+from drcore.reports.render import data_uri, render
+
+PAGE = "evaluation.html"
+
+
+def write_evaluation(folder: Path, labels: str, summary: Summary, misses: Misses) -> None:
+    sources = {
+        case.example.path: (
+            data_uri(found.preview),
+            data_uri(overlay(found.preview, found.heatmap)),
+        )
+        for case in misses.missed + misses.false_alarms
+        if (found := case.finding.result)
+    }
+    page = render("evaluation.html", labels=labels, all=summary, misses=misses, sources=sources)
+    write_page(folder / PAGE, page)
+    write_page(folder / "evaluation.json", json.dumps(summary, indent=2) + "\n")
+
+
+def write_curves(path: Path, part: str, history: Sequence[dict[str, Any]]) -> None:
+    def points(name: str) -> list[tuple[int, Any]]:
+        return [(check["samples"], check[name]) for check in history]
+
+    plotted = {
+        "Loss": {"train": points("loss"), "val": points("val_loss")},
+        "Accuracy": {"val": points("val_accuracy")},
+        "AUC on val": {
+            source: [(samples, auc[source]) for samples, auc in points("val_auc")]
+            for source in history[-1]["val_auc"]
+        },
+    }
+    write_page(path, render("curves.html", part=part, history=history, plotted=plotted))

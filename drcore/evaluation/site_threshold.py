@@ -1,0 +1,79 @@
+"""Sets a bundle's referral threshold for one site, and checks it on other patients."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from hashlib import sha256
+
+import numpy as np
+
+from drcore.errors import Problem
+from drcore.evaluation.summary import Case, Summary, brief, summarise
+from drcore.model.bundle import Bundle, Thresholds
+from drcore.model.scores import decide, threshold_for
+from drcore.screening.grades import Grade
+
+_FEWEST_OTHERS = 20  # patients with no referable disease, to show what the threshold costs
+
+
+def for_site(bundle: Bundle, cases: Sequence[Case], sensitivity: float) -> Bundle:
+    """The bundle with a new threshold, and its check among the results on its card."""
+    choosing, checking = _halves([case for case in cases if case.finding.result])
+    # With fewer, even catching them all would not show the target with 95% confidence.
+    fewest = math.ceil(math.log(0.05) / math.log(sensitivity))
+    choosers, checkers = len(_referable(choosing)), len(_referable(checking))
+    others = len({case.example.patient for case in checking}) - checkers
+    if min(choosers, checkers) < fewest or others < _FEWEST_OTHERS:
+        raise Problem(
+            f"Too few patients to set a sensitivity of {sensitivity:g}. It takes {fewest} with "
+            f"referable disease to choose the threshold, from outside any test split, and {fewest} "
+            f"more with {_FEWEST_OTHERS} others to check it. Here there are {choosers}, "
+            f"{checkers} and {others}."
+        )
+    probabilities = [
+        case.finding.result.scores.referable_probability
+        for case in choosing
+        if case.finding.result and (case.example.grade or 0) >= Grade.MODERATE
+    ]
+    threshold = threshold_for(probabilities, sensitivity)
+    thresholds = bundle.card.thresholds.referring_from(threshold)
+    check = summarise([_regraded(case, thresholds) for case in checking])
+    if check["intervals"]["referable_sensitivity"][1] < sensitivity:
+        raise Problem(
+            f"The threshold did not hold: it caught {check['referable_sensitivity']:.1%} on the "
+            f"patients kept to check it, for a target of {sensitivity:.1%}. Label more patients."
+        )
+    site: Summary = {
+        "target_sensitivity": sensitivity,
+        "threshold": threshold,
+        "check": brief(check),
+    }
+    # The card's other results were measured at the old threshold.
+    return bundle.changed(thresholds=thresholds, results={"site": site})
+
+
+def _halves(cases: Sequence[Case]) -> tuple[list[Case], list[Case]]:
+    """Patients are dealt in turn, so that the halves are alike. Test rows only ever check."""
+    referable = _referable(cases)
+    tested = {case.example.patient for case in cases if case.example.split == "test"}
+    dealt = sorted(
+        {case.example.patient for case in cases} - tested,
+        key=lambda patient: (patient in referable, sha256(patient.encode()).digest()),
+    )
+    choosers = set(dealt[::2])
+    return (
+        [case for case in cases if case.example.patient in choosers],
+        [case for case in cases if case.example.patient not in choosers],
+    )
+
+
+def _referable(cases: Sequence[Case]) -> set[str]:
+    return {case.example.patient for case in cases if (case.example.grade or 0) >= Grade.MODERATE}
+
+
+def _regraded(case: Case, thresholds: Thresholds) -> Case:
+    result = case.finding.result
+    assert result
+    grade, unsure = decide(np.array(result.scores.probabilities), thresholds)
+    result = replace(result, scores=replace(result.scores, grade=grade, unsure=unsure))
+    return Case(case.example, replace(case.finding, result=result))

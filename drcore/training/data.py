@@ -1,0 +1,118 @@
+"""Gathers what a model learns from, and keeps its splits apart."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from hashlib import sha256
+from pathlib import Path
+
+from scipy.cluster.hierarchy import DisjointSet
+
+from drcore.errors import Problem
+from drcore.evaluation.labels import Example, read_labels, read_marked, select
+from drcore.imaging.decode import Source
+from drcore.imaging.picture import FEWEST_ON_A_SIDE, Refusal
+from drcore.model.runtime import cores
+
+Advance = Callable[[str, int, int], None]
+"""Told the stage, how far it is, and its length."""
+_VAL_SHARE = 0.15
+
+
+@dataclass(frozen=True, kw_only=True)
+class Data:
+    photographs: list[Example]
+    marked: list[Path] = field(default_factory=list)
+    others: list[Example] = field(default_factory=list)
+    """Pictures that are not fundus photographs."""
+    unusable: dict[Path, str] = field(default_factory=dict)
+    """Files that were left out, with the reason."""
+
+    def for_gate(self) -> list[Example]:
+        """A source with no quality labels was graded by people, so it is taken as gradable."""
+        labelled = {each.source for each in self.photographs if each.gradable is not None}
+        photographs = [
+            each if each.source in labelled else replace(each, gradable=True)
+            for each in self.photographs
+        ]
+        return photographs + self.others
+
+
+def read_data(
+    labels: Path,
+    *,
+    source: str | None = None,
+    lesions: Path | None = None,
+    not_fundus: Path | None = None,
+    advance: Advance = lambda *_: None,
+) -> Data:
+    listed = select(read_labels(labels), split=None, source=source)
+    listed = [each for each in listed if each.split != "unused"]
+    digests, unusable = {}, {}
+    with ThreadPoolExecutor(cores()) as threads:
+        for done, (path, found) in enumerate(threads.map(_digest, listed), start=1):
+            advance("Checking the files", done, len(listed))
+            if isinstance(found, Refusal):
+                unusable[path] = str(found)
+            else:
+                digests[path] = found
+    photographs = with_splits([each for each in listed if each.path in digests], digests)
+    for split in ("train", "val"):
+        sides = {(each.grade or 0) >= 2 for each in photographs if each.split == split}
+        if len(sides) < 2:
+            raise Problem(
+                f"The {split} split of {labels} needs both referable and other photographs. "
+                f"Of its {len(listed):,} files, {len(digests):,} can be read."
+            )
+    others = [
+        Example(path=path, grade=None, patient=path.name, source=path.stem.rstrip("_-0123456789"))
+        for path in (sorted(not_fundus.iterdir()) if not_fundus else [])
+        if path.suffix.lower() in (".jpg", ".jpeg", ".png")
+    ]
+    return Data(
+        photographs=photographs,
+        marked=read_marked(lesions, "train") if lesions else [],
+        others=with_splits(others, {}),
+        unusable=unusable,
+    )
+
+
+def with_splits(examples: Sequence[Example], digests: dict[Path, str]) -> list[Example]:
+    """Gives rows with no split one, so that no patient and no picture is on two sides."""
+    kin = DisjointSet(each.patient for each in examples)
+    first_with: dict[str, Example] = {}
+    for each in examples:
+        twin = first_with.setdefault(digests.get(each.path, str(each.path)), each)
+        if twin.split and each.split and twin.split != each.split:
+            raise Problem(_leak(twin, each, "are the same picture"))
+        kin.merge(each.patient, twin.patient)
+    families = defaultdict(list)
+    for each in examples:
+        families[kin[each.patient]].append(each)
+    splits = {name: _split_of(family) for name, family in families.items()}
+    return [replace(each, split=splits[kin[each.patient]]) for each in examples]
+
+
+def _split_of(family: list[Example]) -> str:
+    given = {each.split: each for each in family if each.split}
+    if len(given) > 1:
+        one, other, *_ = given.values()
+        raise Problem(_leak(one, other, "are of one patient, or of two who share a picture"))
+    name = min(each.patient for each in family)
+    draw = int.from_bytes(sha256(name.encode()).digest()[:4]) / 2**32
+    return next(iter(given), "val" if draw < _VAL_SHARE else "train")
+
+
+def _leak(one: Example, other: Example, kinship: str) -> str:
+    return (
+        f"{one.path} ({one.split}) and {other.path} ({other.split}) {kinship}, which would "
+        "flatter the model. Put them in one split, or mark one as unused."
+    )
+
+
+def _digest(example: Example) -> tuple[Path, str | Refusal]:
+    try:
+        return example.path, Source(example.path).decode(FEWEST_ON_A_SIDE).digest
+    except Refusal as refusal:
+        return example.path, refusal

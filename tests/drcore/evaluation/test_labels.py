@@ -1,0 +1,37 @@
+import pytest
+
+from drcore.errors import Problem
+from drcore.evaluation.labels import read_labels
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"), [("a.jpg,5", "line 2: the grade"), ("b.jpg,1", "line 2: there is no")]
+)
+def test_a_wrong_label_names_its_line(row, cause, site):
+    site.put("a.jpg", b"")
+    with pytest.raises(Problem, match=cause):
+        read_labels(site.put("labels.csv", f"file,grade\n{row}\n".encode()))
+
+
+def test_kaggles_lists_work_as_they_are(site):
+    site.put("train_images/000c1434d8d7.png", b""), site.put("10_left.jpeg", b"")
+    [aptos] = read_labels(site.put("train.csv", b"id_code,diagnosis\n000c1434d8d7,2\n"))
+    [eyepacs] = read_labels(site.put("trainLabels.csv", b"image,level\n10_left,1\n"))
+    assert (aptos.path.name, aptos.grade) == ("000c1434d8d7.png", 2)
+    assert (eyepacs.patient, eyepacs.eye) == ("10", "left")
+
+
+def test_folders_by_grade_give_grades_and_splits(site):
+    folders = ["No_DR", "train/1", "Val/Grade 2", "3 - Severe NPDR/2024", "Proliferate_DR"]
+    for folder in folders:
+        site.put(f"{folder}/a.JPG", b""), site.put(f"{folder}/._a.JPG", b"")
+    site.put("notes.txt", b"")
+    found = sorted((each.grade, each.split) for each in read_labels(site.archive))
+    assert found == [(0, ""), (1, "train"), (2, "val"), (3, ""), (4, "")]
+
+
+@pytest.mark.parametrize("path", ["a.jpg", "unsure/a.jpg", "1/2/a.jpg", "1 severe/a.jpg"])
+def test_a_photograph_with_no_one_grade_is_refused(site, path):
+    site.put("0/b.jpg", b""), site.put(path, b"")
+    with pytest.raises(Problem, match="one folder named for a grade"):
+        read_labels(site.archive)
