@@ -30,7 +30,8 @@ def main(work, count="1000"):
     with Relay() as relay:
         mail = {"HOST": "127.0.0.1", "PORT": str(relay.port), "SENDER": "from@example.org"}
         env |= {f"DRSCREEN_MAIL__{name}": value for name, value in mail.items()}
-        ours, _ = timed([[*COMMAND, "run", archive]], env)
+        os.environ.update(env)
+        ours = timed([*COMMAND, "run", archive]).seconds
         sent = [data for _, data in relay.messages]
         started = time.perf_counter()
         with smtplib.SMTP("127.0.0.1", relay.port, "localhost") as smtp:

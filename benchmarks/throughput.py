@@ -1,63 +1,59 @@
-"""The whole `drscreen run` against the first paper's pipeline, on the same cores.
-
-python -m benchmarks.throughput FOLDER_OF_FULL_SIZE_JPEGS WORK_FOLDER [COUNT]
-"""
+"""The whole `drscreen run`, with its database and reports, against peers on the same cores."""
 
 import json
-import os
-import shutil
-import statistics
 import subprocess
 import sys
-from pathlib import Path
+from functools import partial
+from importlib.util import find_spec
 
-import numpy as np
-from PIL import Image, JpegImagePlugin
-
-from benchmarks.measure import timed
+from benchmarks.inputs import archive_of
+from benchmarks.measure import Row, in_turn, timed, use_home
 from drcore.model.runtime import cores
-
-ROUNDS = 3
-
-
-def build_archive(originals, folder, count):
-    """Distinct pictures: each original is shifted, and saved with its own JPEG tables."""
-    folder.mkdir(parents=True, exist_ok=True)
-    sources = sorted(path for path in originals.iterdir() if path.suffix in (".jpg", ".jpeg"))
-    for number in range(count):
-        if (target := folder / f"{number:05}.jpg").exists():
-            continue
-        source = Image.open(sources[number % len(sources)])
-        down, right = divmod(number // len(sources), 8)
-        # Whole blocks, so that saving again keeps the file's size and detail.
-        shifted = np.roll(np.asarray(source), (16 * down, 16 * right), axis=(0, 1))
-        sampling = JpegImagePlugin.get_sampling(source)
-        Image.fromarray(shifted).save(target, qtables=source.quantization, subsampling=sampling)
+from tests.site import COMMAND
 
 
-def main(originals, work, count="600"):
-    work, count = Path(work), int(count)
-    archive, home, overlays = work / f"archive-{count}", work / "home", work / "overlays"
-    build_archive(Path(originals), archive, count)
-    overlays.mkdir(exist_ok=True)
-    env = os.environ | {"DRSCREEN_HOME": str(home)}
-    drscreen = [sys.executable, "-m", "drscreen"]
-    peer = [sys.executable, "-m", "benchmarks.paper_pipeline", archive, overlays]
-    ratios = []
-    for _ in range(ROUNDS):
-        shutil.rmtree(home, ignore_errors=True)
-        ours, memory = timed([[*drscreen, "run", archive]], env)
-        theirs, _ = timed([[*peer, str(part), str(cores())] for part in range(cores())])
-        files = json.loads(subprocess.check_output([*drscreen, "status", "--json"], env=env))[
-            "files"
-        ]
+def compressed(originals, work):
+    for kind, count in (("JPEG", 28), ("JPEG DICOM", 600), ("JPEG", 600)):
+        archive = archive_of(kind, count, originals, work)
+        peers = ["paper", "fastdrs"] if (kind, count) == ("JPEG", 600) else ["paper"]
+        peers = [name for name in peers if name == "paper" or find_spec(name)]
+        ours, *theirs = _race(archive, count, peers, work)
+        for name, cost in zip(peers, theirs, strict=True):
+            yield Row(
+                f"`run`, {count} {kind}",
+                f"{count / ours.seconds:.1f}/s, {ours.megabytes:.0f} MB",
+                f"{name}: {count / cost.seconds:.1f}/s, {cost.megabytes:.0f} MB",
+                f"{cost.seconds / ours.seconds:.2f}x as fast",
+                "4x; goal 8x" if name == "paper" else "",
+            )
+    stored = sum(path.stat().st_size for path in (work / "home").rglob("*") if path.is_file())
+    yield Row("Stored for each of those", f"{stored / count / 1000:.0f} KB", "", "", "150 KB")
+
+
+def lossless(originals, work):
+    for kind, count in (("PNG", 112), ("uncompressed DICOM", 280)):
+        ours, bare = _race(archive_of(kind, count, originals, work), count, ["bare"], work)
+        yield Row(
+            f"`run`, {count} {kind}",
+            f"{count / ours.seconds:.1f}/s, {ours.megabytes:.0f} MB",
+            f"bare: {count / bare.seconds:.1f}/s",
+            f"{ours.seconds / bare.seconds:.2f}x the time",
+            "1.3x",
+        )
+
+
+def _race(archive, count, peers, work):
+    (work / "overlays").mkdir(exist_ok=True)
+
+    def ours():
+        use_home(work / "home", empty=True)
+        cost = timed([*COMMAND, "run", archive])
+        files = json.loads(subprocess.check_output([*COMMAND, "status", "--json"]))["files"]
         assert files["graded"] + files["ungradable"] == count, files
-        ratios.append(theirs / ours)
-        print(f"run {count / ours:.1f}/s in {memory:.0f} MB; paper {count / theirs:.1f}/s")
-    stored = sum(path.stat().st_size for path in home.rglob("*") if path.is_file())
-    print(f"{count} photographs on {cores()} cores: {statistics.median(ratios):.2f}x the paper")
-    print(f"Stored for each photograph: {stored / count / 1000:.0f} KB")
+        return cost
 
+    def theirs(name):
+        peer = [sys.executable, "-m", "benchmarks.peers", name, archive, work / "overlays"]
+        return timed(*([*peer, part, cores()] for part in range(cores())))
 
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+    return in_turn(ours, *(partial(theirs, name) for name in peers))

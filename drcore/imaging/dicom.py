@@ -124,7 +124,7 @@ def _rgb(dataset: Dataset, syntax: uid.UID) -> Pixels:
     # GDCM aborts the process on some damage, so Pillow takes what it can read exactly.
     exact = syntax in uid.JPEG2000TransferSyntaxes[:2] and dataset.BitsStored <= 8
     samples, found = decoder.as_array(
-        dataset, index=0, raw=True, decoding_plugin="pillow" if exact else ""
+        dataset, index=0, raw=True, view_only=True, decoding_plugin="pillow" if exact else ""
     )
     if not syntax.is_compressed:
         check_filled(samples[..., -1] if dataset.get("PlanarConfiguration") else samples)

@@ -1,9 +1,9 @@
 """A decoded picture, and the ways that decoding can end without one."""
 
 from dataclasses import dataclass
-from hashlib import sha256
 
 import numpy as np
+from blake3 import blake3
 
 from drcore.imaging.field import Pixels, halve
 from drcore.screening.grades import Outcome
@@ -46,7 +46,8 @@ class Inaccessible(Unreadable):
 def whole_picture(pixels: Pixels, side: int) -> Picture:
     """Reduced by the same steps as a JPEG, so that both forms of a picture crop alike."""
     height, width = pixels.shape[:2]
-    digest = sha256(np.ascontiguousarray(pixels).data).hexdigest()
+    # SHA-256 of so many pixels would take longer than the network.
+    digest = blake3(np.ascontiguousarray(pixels).data).hexdigest()
     while min(pixels.shape[:2]) // 2 >= side and len(pixels) > height // 8:
         pixels = halve(pixels)
     return Picture(pixels=pixels, width=width, height=height, digest=digest)

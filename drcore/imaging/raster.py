@@ -1,9 +1,9 @@
 """JPEG, PNG and TIFF, through Pillow."""
 
-from hashlib import sha256
 from io import BytesIO
 
 import numpy as np
+from blake3 import blake3
 from PIL import ExifTags, Image, ImageFile, ImageOps
 
 from drcore.imaging.field import Pixels
@@ -80,7 +80,7 @@ def _jpeg(image: Image.Image, data: bytes, side: int, mode: str) -> Picture:
 
 def _jpeg_digest(data: bytes) -> str:
     """Hashes the compressed picture alone, so that edited metadata makes no new photograph."""
-    digest, at = sha256(), 2
+    digest, at = blake3(), 2
     while (at := data.index(b"\xff", at)) and data[at + 1] != _START_OF_SCAN:
         if data[at + 1] in (0x00, 0xFF):  # padding
             at += 1

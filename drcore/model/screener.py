@@ -12,7 +12,7 @@ import numpy as np
 from drcore.errors import Problem
 from drcore.imaging import evidence
 from drcore.imaging.decode import Source, check_colour
-from drcore.imaging.field import Crop, Floats, crop_to_field, resize
+from drcore.imaging.field import Crop, Floats, Pixels, crop_to_field, resize
 from drcore.imaging.normalise import normalise
 from drcore.imaging.picture import Inaccessible, Picture, Refusal
 from drcore.imaging.raster import decode_raster, open_raster
@@ -62,7 +62,14 @@ class Screener:
             picture = decode_raster(open_raster(data, "JPEG"), data, 256)
         except Exception as error:
             raise Problem(f"This machine cannot decode even a sound JPEG: {error}") from error
-        next(self._grade([self._inputs(Header(), picture, crop_to_field(disc, self._side))]))
+        self.screen_pixels(picture.pixels)
+
+    def screen_pixels(self, pixels: Pixels) -> Finding:
+        """For a picture that is already decoded."""
+        picture = Picture(pixels=pixels, width=pixels.shape[1], height=len(pixels), digest="")
+        return next(
+            self._grade([self._inputs(Header(), picture, crop_to_field(pixels, self._side))])
+        )
 
     def _prepare(self, path: Path) -> _Prepared | Finding:
         size = self._side

@@ -1,6 +1,5 @@
 """Avoids the gradients that PyTorch computes slowly on a CPU."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -9,39 +8,18 @@ from timm.models._efficientnet_blocks import SqueezeExcite
 from torch import Tensor, nn
 from torch.nn import functional
 
-from drcore.model.network import Network
-
 
 def avoid_slow_gradients(network: nn.Module) -> None:
     """Freezes wide and strided depthwise kernels: few weights, and most of each step's time."""
     for layer in network.modules():
         if isinstance(layer, SqueezeExcite):
             layer.forward = partial(_squeeze_excite, layer)  # type: ignore[method-assign]
-        if not isinstance(layer, nn.Conv2d):
-            continue
-        if layer.kernel_size == layer.stride == (1, 1) and layer.groups == 1:
-            layer.forward = partial(_pointwise, layer)  # type: ignore[method-assign]
-        if not 1 < layer.groups == layer.out_channels:
+        if not isinstance(layer, nn.Conv2d) or not 1 < layer.groups == layer.out_channels:
             continue
         if layer.kernel_size[0] > 3 or layer.stride[0] > 1:
             layer.requires_grad_(False)
         if layer.stride[0] > 1 and layer.padding[0] == layer.kernel_size[0] // 2:
             layer.forward = partial(_Strided.apply_to, layer)  # type: ignore[method-assign]
-
-
-def keep_in_cache(network: Network) -> None:
-    """With no batch norm, a batch can go through the backbone in twos, which is faster."""
-    if not any(isinstance(layer, nn.BatchNorm2d) for layer in network.backbone.modules()):
-        network.stages = partial(_in_twos, network.stages)  # type: ignore[method-assign]
-
-
-def _in_twos(forward: Callable[[Tensor], list[Tensor]], pictures: Tensor) -> list[Tensor]:
-    return [torch.cat(stage) for stage in zip(*map(forward, torch.split(pictures, 2)), strict=True)]
-
-
-def _pointwise(layer: nn.Conv2d, features: Tensor) -> Tensor:
-    cells = features.permute(0, 2, 3, 1)
-    return functional.linear(cells, layer.weight.flatten(1), layer.bias).permute(0, 3, 1, 2)
 
 
 def _squeeze_excite(layer: SqueezeExcite, features: Tensor) -> Any:

@@ -19,7 +19,7 @@ from drcore.model.bundle import Part
 from drcore.model.memory import reuse_freed_memory
 from drcore.model.network import Network
 from drcore.screening.grades import Grade
-from drcore.training.cpu_speed import avoid_slow_gradients, keep_in_cache
+from drcore.training.cpu_speed import avoid_slow_gradients
 from drcore.training.losses import disagreement, label_loss, lesion_loss
 from drcore.training.published import Published
 from drcore.training.recipe import Course
@@ -48,7 +48,6 @@ class Training:
             self.network.backbone.get_submodule(name).requires_grad_(False).eval()
         if course.freeze_slow_kernels and course.start != "scratch" and self.device.type == "cpu":
             avoid_slow_gradients(self.network)
-            keep_in_cache(self.network)
         learnt = [weight for weight in self.network.parameters() if weight.requires_grad]
         groups: list[dict[str, Any]] = [
             {"params": [weight for weight in learnt if weight.ndim > 1]},
@@ -111,7 +110,7 @@ class Training:
         self.network.head.train(not paired)
         with half_precision(self.device):
             logits, heatmaps = self.network(pictures)
-        on_labels = label_loss(self.course.architecture.output, logits, targets)
+        on_labels = label_loss(self.course, logits, targets)
         self.optimiser.zero_grad()
         loss = on_labels + _LESION_WEIGHT * lesion_loss(heatmaps, lesions)
         torch.autograd.backward(loss + disagreement(logits) if paired else loss)
@@ -128,8 +127,9 @@ class Training:
         logits, targets = predict(self.average, val)
         seen = self.step * self.course.batch
         check = {"samples": seen, "loss": loss} | _measure(logits, targets, val)
-        output = self.course.architecture.output
-        check["val_loss"] = label_loss(output, torch.tensor(logits), torch.tensor(targets)).item()
+        check["val_loss"] = label_loss(
+            self.course, torch.tensor(logits), torch.tensor(targets)
+        ).item()
         rivals = [each["val_accuracy"] for each in self.history[self.course.best_after :]]
         if self.kept is not self.average and check["val_accuracy"] > max(rivals, default=-1):
             self.kept.load_state_dict(self.average.state_dict())

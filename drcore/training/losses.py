@@ -3,13 +3,17 @@
 from torch import Tensor
 from torch.nn import functional
 
+from drcore.training.recipe import Course
 
-def label_loss(output: str, logits: Tensor, targets: Tensor) -> Tensor:
-    if output == "softmax":
+
+def label_loss(course: Course, logits: Tensor, targets: Tensor) -> Tensor:
+    if course.architecture.output == "softmax":
         # A target's height is its class weight. This is how torch averages weighted classes.
         return functional.cross_entropy(logits, targets, reduction="sum") / targets.sum()
     known = (~targets.isnan()).float()
-    return functional.binary_cross_entropy_with_logits(logits, targets.nan_to_num(), known)
+    right = (logits * (2 * targets.nan_to_num() - 1)).sigmoid()
+    observed = course.label_noise + (1 - 2 * course.label_noise) * right
+    return -(known * observed.clamp(min=1e-30).log()).mean()
 
 
 def disagreement(logits: Tensor) -> Tensor:

@@ -59,6 +59,10 @@ class Course(Record):
     """Each source-and-label group is drawn by its size to this power."""
     lesion_share: float = Field(default=0, ge=0, le=1)
     """The share of samples that carry marked lesions."""
+    mislit_share: float = Field(default=0, ge=0, le=1)
+    """The share that are given shadows and stray light."""
+    label_noise: float = Field(default=0, ge=0, lt=0.5)
+    """The chance that an ordinal label is wrong. A label that looks wrong then teaches less."""
     pairs_from: int | None = Field(default=None, ge=0, multiple_of=2)
     """From this sample on, each picture is shown twice, differently, and the answers must agree."""
     hold_out: HoldOut | None = None

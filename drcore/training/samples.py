@@ -17,6 +17,7 @@ from drcore.imaging.normalise import normalise
 from drcore.model.architecture import Architecture
 from drcore.training import augment
 from drcore.training.lesions import read_donor, transplant
+from drcore.training.lighting import mislight
 from drcore.training.recipe import Course
 
 UNKNOWN = np.nan  # a target that the loss leaves out
@@ -181,6 +182,8 @@ class Augmented(Dataset[Sample]):
         # The gate must also see outlines as they come, since an upright square is common.
         if self.course.architecture.output != "gate" or rng.random() < 0.6:
             pixels, inside, lesions = augment.move(rng, pixels, inside, lesions)
+        if rng.random() < self.course.mislit_share:
+            pixels = mislight(rng, pixels)
         pixels = augment.rephotograph(rng, pixels)
         return _sample(self.course.architecture, pixels, inside, targets, lesions)
 

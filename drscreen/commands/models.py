@@ -155,6 +155,6 @@ def _print(title: str, results: Any) -> None:
 
 def _print_figures(results: Any) -> None:
     for name, (low, high) in results["intervals"].items():
-        if low is not None:
-            words = name.replace("_", " ")
-            print(f"  {words:<26}{results[name]:.3f}  (95%: {low:.3f} to {high:.3f})")
+        if results[name] is not None:
+            interval = f"  (95%: {low:.3f} to {high:.3f})" if low != high else ""
+            print(f"  {name.replace('_', ' '):<26}{results[name]:.3f}{interval}")

@@ -38,7 +38,7 @@ def test_the_first_papers_loss_is_torchs_with_inverse_frequency_weights(examples
     weights = compute_class_weight("balanced", classes=np.arange(5), y=GRADES)
     reference = torch.nn.CrossEntropyLoss(torch.tensor(weights).float())
     logits = torch.randn(6, 5, generator=torch.manual_seed(0))
-    loss = label_loss("softmax", logits, targets[:6])
+    loss = label_loss(samples.course, logits, targets[:6])
     torch.testing.assert_close(loss, reference(logits, targets[:6].argmax(1)))
 
 
