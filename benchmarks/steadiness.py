@@ -1,6 +1,6 @@
 """How far the referable probability moves when a real photograph is stored or framed otherwise.
 
-python -m benchmarks.steadiness FOLDER_OF_ORIGINALS
+python -m benchmarks.steadiness FOLDER_OF_ORIGINALS [BUNDLE]
 """
 
 import sys
@@ -8,40 +8,24 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-import cv2
-
 from drcore.imaging.decode import read_pixels
 from drcore.imaging.picture import MOST_PIXELS
 from drcore.model.bundle import open_bundle
 from drcore.model.screener import Screener
-from tests.pictures import encoded, saved, uncompressed
-
-
-def framed(pixels, rows, columns, colour):
-    down, across = (round(share * len(pixels)) for share in (rows, columns))
-    return cv2.copyMakeBorder(
-        pixels, down, down, across, across, cv2.BORDER_CONSTANT, value=[colour] * 3
-    )
-
-
-def lettered(pixels):
-    size = len(pixels) / 1000
-    at = (round(10 * size), round(40 * size))
-    return cv2.putText(pixels.copy(), "DOE J 1234", at, 0, size, (255,) * 3, round(2 * size))
-
+from tests.pictures import encoded, framed, lettered, saved, uncompressed
 
 FORMS = {
     "uncompressed DICOM": lambda p: saved(uncompressed(p)),
     "JPEG again, quality 95": encoded,
-    "black bars": lambda p: encoded(framed(p, 0.03, 0.3, 0)),
-    "white border": lambda p: encoded(framed(p, 0.05, 0.05, 255)),
+    "black bars": lambda p: encoded(framed(p, len(p) * 3 // 100, len(p) * 3 // 10, 0)),
+    "white border": lambda p: encoded(framed(p, len(p) // 20, len(p) // 20, 255)),
     "text in a corner": lambda p: encoded(lettered(p)),
     "5% clipped above and below": lambda p: encoded(p[len(p) // 20 : -len(p) // 20]),
 }
 
 
-def main(folder):
-    screener, moves = Screener(open_bundle()), defaultdict(list)
+def main(folder, model=None):
+    screener, moves = Screener(open_bundle(model and Path(model))), defaultdict(list)
 
     def probability(path):
         return next(screener.screen([path])).result.scores.referable_probability

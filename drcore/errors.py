@@ -10,6 +10,10 @@ class Problem(Exception):
     """Stops a job. Its text names the thing, the cause and, where there is one, the next step."""
 
 
+class Refused(Problem):
+    """What a person asked for is not allowed. Nothing is broken, so a page asks them again."""
+
+
 def explain(error: "ValidationError") -> str:
     """Each wrong field and its fault, on one line. Values stay out: they may be secret."""
     faults = []

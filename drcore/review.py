@@ -5,7 +5,7 @@ from datetime import date
 
 from sqlalchemy import Connection
 
-from drcore.errors import Problem
+from drcore.errors import Refused
 from drcore.screening.policy import worst
 from drcore.screening.referral import State, Step
 from drcore.screening.report import Report, keys
@@ -17,7 +17,7 @@ from drcore.store.database import Database
 from drcore.visits import decide
 
 
-class Overtaken(Problem):
+class Overtaken(Refused):
     """The visit changed after the page was opened."""
 
 
@@ -76,11 +76,11 @@ def follow(
     note: str,
 ) -> None:
     if step in (Step.BOOK, Step.SEE) and not day:
-        raise Problem("Give the day of the appointment.")
+        raise Refused("Give the day of the appointment.")
     if step is Step.SEE and day and day > date.today():
-        raise Problem("A patient cannot have been seen in the future.")
+        raise Refused("A patient cannot have been seen in the future.")
     if step is Step.CLOSE and not note:
-        raise Problem("Give a reason for closing the referral.")
+        raise Refused("Give a reason for closing the referral.")
     with database.alone() as connection:
         row = lists.one(connection, reference, None)
         if not row or standing(row) != expected or State(row.state) not in step.starts:
@@ -108,17 +108,17 @@ def _up_to_date(connection: Connection, settings: Settings, reference: str) -> R
 
 def _check(report: Report, signoff: Signoff) -> None:
     if report.withdrawn:
-        raise Problem("A withdrawn visit has nothing to sign.")
+        raise Refused("A withdrawn visit has nothing to sign.")
     graded = [each for each in signoff.readings if each.quality is Quality.GRADABLE]
     if any(reading.grade is None for reading in graded):
-        raise Problem("A gradable eye needs a grade.")
+        raise Refused("A gradable eye needs a grade.")
     pictured = [exhibit.eye for exhibit in report.exhibits if exhibit.digest]
     if sum(each.eye not in pictured for each in graded) > pictured.count(None):
-        raise Problem("An eye with no photograph cannot be graded.")
+        raise Refused("An eye with no photograph cannot be graded.")
     if signoff.refer and not signoff.other_finding:
-        raise Problem("Name the finding that you are referring for.")
+        raise Refused("Name the finding that you are referring for.")
     if not signoff.reason and _changes(report, signoff):
-        raise Problem("A change needs a reason.")
+        raise Refused("A change needs a reason.")
 
 
 def _changes(report: Report, signoff: Signoff) -> bool:

@@ -26,7 +26,7 @@ class Collector:
         self.database, self.settings = database, settings
         self._configured = {printable(each.name): each for each in (*settings.archives, *chosen)}
         self._namings: dict[str, Naming] = {}
-        self._faults: dict[str, tuple[str | None, float]] = {}
+        self._retry_at: dict[str, float] = {}
         reroute(database, settings)
 
     def naming(self, archive: Archive) -> Naming:
@@ -54,22 +54,24 @@ class Collector:
 
     def _naming_of(self, row: Row) -> Naming | None:
         """None while the rules cannot be had, so files wait rather than lose their patient."""
-        fault, retry_at = self._faults.get(row.name, (None, 0.0))
-        if time.monotonic() < retry_at:
+        if time.monotonic() < self._retry_at.get(row.name, 0):
             return None
-        naming, found = None, ""
         try:
             naming = self.naming(self._configured.get(row.name) or _unlisted(row))
         except Problem as problem:
-            found = printable(str(problem))
-        self._faults[row.name] = found, time.monotonic() + _AFTER_A_FAULT if found else 0
-        if found != fault:
-            with self.database.write() as connection:
-                waiting = row.name in self._configured or placements.unplaced(connection, row.id, 1)
-                site.set_fault(connection, f"naming in archive {row.id}", found if waiting else "")
-                if found and not waiting:
-                    self._faults[row.name] = None, time.monotonic() + _AFTER_A_FAULT
+            self._retry_at[row.name] = time.monotonic() + _AFTER_A_FAULT
+            self._set_alarm(row, printable(str(problem)))
+            return None
+        if self._retry_at.get(row.name) != 0:
+            self._retry_at[row.name] = 0
+            self._set_alarm(row, "")  # a fault from before, or from another process, is over
         return naming
+
+    def _set_alarm(self, row: Row, fault: str) -> None:
+        """An archive that is neither in the settings nor waiting for its rules raises none."""
+        with self.database.write() as connection:
+            matters = row.name in self._configured or placements.unplaced(connection, row.id, 1)
+            site.set_fault(connection, f"naming in archive {row.id}", fault if matters else "")
 
 
 def _unlisted(row: Row) -> Archive:

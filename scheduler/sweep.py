@@ -12,7 +12,7 @@ from drcore.store.columns import now
 from drcore.store.database import Database
 from scheduler.walk import Listings, Walk, check_root
 
-_BATCH = 2000
+_BATCH = 8000  # keys are hashes, so a small batch would rewrite most of their index for few rows
 _FOLDERS_NOTED = 100
 T = TypeVar("T")
 

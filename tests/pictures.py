@@ -29,6 +29,16 @@ def numbered(pixels, number):
     return pixels
 
 
+def framed(pixels, rows, columns, colour):
+    return np.pad(pixels, ((rows, rows), (columns, columns), (0, 0)), constant_values=colour)
+
+
+def lettered(pixels):
+    size = len(pixels) / 1100
+    at = (round(6 * size), round(34 * size))
+    return cv2.putText(pixels.copy(), "DOE J 1234", at, 0, size, (255,) * 3, round(3 * size))
+
+
 def encoded(pixels, kind="JPEG", **options):
     image = pixels if isinstance(pixels, Image.Image) else Image.fromarray(pixels)
     if kind == "JPEG":

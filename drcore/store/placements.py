@@ -40,17 +40,25 @@ def rivals_of(connection: Connection, files: Sequence[Row]) -> list[Row]:
     """These files, and the others with the same photographs that could count in their place.
 
     A known duplicate can count only once the file that beat it changes. There may be thousands.
+    So may there be other patients with the same picture, as with a camera's placeholder. Two of
+    those are enough to show whether it is shared, and nothing else about them can change.
     """
     digests = {each.digest for each in files} - {None}
     beat_others = {
         each.digest for each in files if each.identity and each.outcome != Outcome.DUPLICATE
     }
     rows = _FILES.where(file.c.digest.is_not(None), file.c.identity.is_not(None))
+    these = file.c.id.in_([each.id for each in files])
+    patients = connection.scalars(select(file.c.patient_id).where(these)).all()
+    aside = PRESENT & file.c.visit_id.is_not(None) & file.c.patient_id.not_in({"", *patients})
+    nth = func.row_number().over(partition_by=(file.c.digest, aside), order_by=file.c.id)
+    counting = select(file.c.id, aside.label("aside"), nth.label("nth"))
+    ranked = counting.where(file.c.digest.in_(digests), _NOT_DUPLICATE).subquery()
     found = {
         row.id: row
         for wanted in (
-            file.c.id.in_([each.id for each in files]),
-            file.c.digest.in_(digests) & _NOT_DUPLICATE,
+            these,
+            file.c.id.in_(select(ranked.c.id).where(~ranked.c.aside | (ranked.c.nth <= 2))),
             file.c.digest.in_(beat_others - {None}),
         )
         for row in connection.execute(rows.where(wanted))

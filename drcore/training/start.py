@@ -1,5 +1,6 @@
 """The weights that a course starts from."""
 
+import logging
 from pathlib import Path
 
 from drcore.errors import Problem
@@ -10,6 +11,7 @@ from drcore.training.recipe import Course, starting_bundle
 
 
 def starting_network(course: Course, part: Part, *, resuming: bool) -> Network:
+    logging.getLogger("timm").setLevel(logging.ERROR)  # it warns that the classifier goes unused
     backbone = course.architecture.backbone
     if bundle := starting_bundle(course.start):
         network = load_network(bundle, part).train()

@@ -9,7 +9,7 @@ from hashlib import sha256
 from flask_login import UserMixin
 from werkzeug.security import check_password_hash, generate_password_hash
 
-from drcore.errors import Problem
+from drcore.errors import Problem, Refused
 from drcore.settings import Settings
 from drcore.store import accounts, audit
 from drcore.store.columns import now
@@ -22,7 +22,7 @@ _SHORTEST_PASSWORD = 12
 _ATTEMPTS, _ATTEMPTS_WITHIN = 5, timedelta(minutes=15)
 
 
-class Throttled(Problem):
+class Throttled(Refused):
     pass
 
 
@@ -85,7 +85,7 @@ def log_in(database: Database, name: str, password: str) -> User:
             accounts.clear_attempts(connection, _digest(name))
             accounts.start_session(connection, name, _digest(token), now() - LONGEST)
             return User(id=token, name=name, clinic=account.clinic)
-    raise Problem("The name or the password is wrong.")
+    raise Refused("The name or the password is wrong.")
 
 
 def resume(database: Database, token: str) -> User | None:

@@ -4,9 +4,8 @@ from flask import Blueprint, redirect, render_template, request, session, url_fo
 from flask.typing import ResponseReturnValue
 from flask_login import LoginManager, current_user, login_user
 
-from drcore.errors import Problem
+from drcore.errors import Refused
 from drcore.store.accounts import everyone
-from drcore.store.database import Unavailable
 from drscreen.pages import accounts
 from drscreen.pages.context import database, typed
 
@@ -22,9 +21,7 @@ def log_in() -> ResponseReturnValue:
     if request.method == "POST":
         try:
             user = accounts.log_in(database(), typed("name"), request.form.get("password", ""))
-        except Unavailable:
-            raise
-        except Problem as problem:
+        except Refused as problem:
             refusal, status = str(problem), 429 if isinstance(problem, accounts.Throttled) else 401
         else:
             session.clear()

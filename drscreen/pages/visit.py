@@ -10,7 +10,7 @@ from flask.typing import ResponseReturnValue
 from flask_login import current_user
 
 from drcore import review
-from drcore.errors import Problem
+from drcore.errors import Refused
 from drcore.imaging.decode import Source
 from drcore.imaging.evidence import jpeg, overlay
 from drcore.imaging.picture import MOST_PIXELS, Refusal
@@ -22,7 +22,6 @@ from drcore.screening.report import Exhibit
 from drcore.screening.signoff import Quality, Reading, Signoff
 from drcore.store import audit, lists, visits
 from drcore.store.columns import Row
-from drcore.store.database import Unavailable
 from drscreen.pages.context import database, graders_only, note, parsed, settings, typed
 from drscreen.pages.queue import carried, wanted
 
@@ -87,11 +86,9 @@ def sign(reference: str) -> ResponseReturnValue:
     following = _following(row)
     try:
         review.sign(database(), settings(), reference, parsed(int, typed("version")), signoff)
-    except Unavailable:
-        raise
     except review.Overtaken as problem:
         return _page(_visit(reference), str(problem)), 409
-    except Problem as problem:
+    except Refused as problem:
         return _page(row, str(problem), signoff), 400
     # It takes too long on a large site to keep the grader waiting.
     _INDEXER.submit(write_index, database(), settings().home)
@@ -114,12 +111,9 @@ def follow(reference: str) -> ResponseReturnValue:
             day=parsed(date.fromisoformat, typed("day")),
             note=typed("note"),
         )
-    except Unavailable:
-        raise
-    except Problem as problem:
-        return _page(_visit(reference), str(problem)), 409 if isinstance(
-            problem, review.Overtaken
-        ) else 400
+    except Refused as problem:
+        status = 409 if isinstance(problem, review.Overtaken) else 400
+        return _page(_visit(reference), str(problem)), status
     return redirect(url_for(".show", reference=reference, **carried()), 303)
 
 

@@ -10,7 +10,7 @@ from drcore.holder import is_orphan, this_process
 from drcore.settings import Settings
 from drcore.store import audit, outbox, site
 from drcore.store.columns import Row, now
-from drcore.store.database import Database, Unavailable
+from drcore.store.database import Database
 from drcore.store.outbox import Delivery, Kind
 from scheduler.mail import relay
 from scheduler.mail.planning import inboxes
@@ -43,9 +43,7 @@ def deliver(
                     pending.pop()
                     if stopping() or not usable:
                         break
-    except Unavailable:
-        raise
-    except Problem as problem:
+    except relay.RelayFault as problem:
         fault = str(problem)
         _put_off(database, pending, fault)
     with database.write() as connection:
@@ -89,9 +87,8 @@ def _send(database: Database, settings: Settings, smtp: smtplib.SMTP, mail_id: i
         message = compose(connection, mail, sender).as_bytes()
     code, text = smtp.mail(sender)
     if code != 250:
-        raise smtplib.SMTPSenderRefused(
-            code, text, sender
-        )  # the fault is the site's, not the mail's
+        # The fault is the site's, not the mail's.
+        raise smtplib.SMTPSenderRefused(code, text, sender)
     code, text = smtp.rcpt(mail.recipient)
     state = Delivery.WAITING
     if code in (250, 251):

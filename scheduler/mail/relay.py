@@ -12,11 +12,15 @@ from drcore.settings.mail import Mail
 TIMEOUT = 60  # seconds
 
 
+class RelayFault(Problem):
+    """No mail can go for now, whatever it holds."""
+
+
 @contextmanager
 def session(mail: Mail) -> Iterator[smtplib.SMTP]:
-    """Secured and logged in. A failure of the relay, then or later, is a `Problem`."""
+    """Secured and logged in. A failure of the relay, then or later, is a `RelayFault`."""
     if not mail.host:
-        raise Problem("Mail is off. Set DRSCREEN_MAIL__HOST and DRSCREEN_MAIL__SENDER.")
+        raise RelayFault("Mail is off. Set DRSCREEN_MAIL__HOST and DRSCREEN_MAIL__SENDER.")
     smtp: smtplib.SMTP | None = None
     try:
         # Without a context of our own, smtplib accepts any certificate.
@@ -38,9 +42,11 @@ def session(mail: Mail) -> Iterator[smtplib.SMTP]:
         with suppress(OSError):
             smtp.quit()
     except UnicodeError:
-        raise Problem("The mail host, username and password must be plain ASCII.") from None
+        raise RelayFault("The mail host, username and password must be plain ASCII.") from None
     except OSError as error:  # smtplib's and ssl's errors are all OSErrors
-        raise Problem(f"The mail relay {mail.host}:{mail.port} failed: {describe(error)}") from None
+        raise RelayFault(
+            f"The mail relay {mail.host}:{mail.port} failed: {describe(error)}"
+        ) from None
     finally:
         if smtp:
             smtp.close()
@@ -78,4 +84,4 @@ def _password(mail: Mail) -> str:
     try:
         return mail.password_file.read_text("utf-8").rstrip("\r\n")
     except OSError as error:
-        raise Problem(f"{mail.password_file} cannot be read: {error.strerror}.") from error
+        raise RelayFault(f"{mail.password_file} cannot be read: {error.strerror}.") from error

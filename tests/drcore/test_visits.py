@@ -11,7 +11,7 @@ import skimage.data
 from drcore import corrections
 from drcore.errors import Problem
 from drcore.screening.identity import Eye, Identity
-from drcore.store import archives, columns
+from drcore.store import archives, columns, placements
 from tests.pictures import SICK, TODAY, dataset, dicom, encoded, eye, jpeg, numbered, saved
 
 REFERRED = ("referral", "urgent", "immediate")
@@ -194,6 +194,27 @@ def test_the_same_pixels_under_two_patients_put_both_in_review(any_site):
         (any_site.archive / f"A-0/{name}.dcm").unlink()
     any_site.screen()
     assert any_site.urgencies() == {"B": "routine"}
+
+
+def test_one_picture_under_many_patients_is_placed_without_revisiting_them(any_site, monkeypatch):
+    for number in range(8):
+        any_site.put(f"{number}.dcm", dicom(patient=f"P{number}"))
+    any_site.screen()
+    rivals, rivals_of = [], placements.rivals_of
+    monkeypatch.setattr(
+        placements, "rivals_of", lambda *given: rivals.extend(found := rivals_of(*given)) or found
+    )
+    any_site.put("8.dcm", dicom(patient="P8")), any_site.put("copy.dcm", dicom(patient="P5"))
+    any_site.screen()
+    assert [each.patient_id for each in rivals] == ["P0", "P1", "P5", "P8", "P5"]
+    assert any_site.outcomes()["copy.dcm"] == "duplicate"
+    assert all("another patient" in any_site.report(each) for each in any_site.visits())
+    for path in set(any_site.archive.iterdir()) - {any_site.archive / "6.dcm"}:
+        path.unlink()
+    any_site.screen()
+    [visit] = any_site.visits()
+    assert visit["patient_id"] == "P6"
+    assert "another patient" not in any_site.report(visit)
 
 
 def test_one_id_with_two_birth_dates_puts_both_visits_in_review(any_site):

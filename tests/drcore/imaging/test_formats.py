@@ -14,7 +14,7 @@ from pydicom.encaps import encapsulate
 from pydicom.pixels import convert_color_space
 
 from drcore.imaging.decode import Source
-from tests.pictures import SICK, dataset, encoded, eye, saved, uncompressed
+from tests.pictures import SICK, dataset, encoded, eye, framed, lettered, saved, uncompressed
 
 
 def rotated_by_exif(pixels):
@@ -144,16 +144,6 @@ FORMATS = {
     "ycbcr said to be rgb": lambda p: said_rgb(encoded(p), p),
     "rgb with no marker": lambda p: said_rgb(unconverted_jpeg(p), p),
 }
-
-
-def framed(pixels, rows, columns, colour):
-    return np.pad(pixels, ((rows, rows), (columns, columns), (0, 0)), constant_values=colour)
-
-
-def lettered(pixels):
-    return cv2.putText(
-        pixels.copy(), "DOE J 1234", (4, 24), cv2.FONT_HERSHEY_SIMPLEX, 0.7, (255,) * 3, 2
-    )
 
 
 FRAMINGS = {
