@@ -3,7 +3,8 @@
 python -m benchmarks.paper2_leak LABELS.csv WORK_FOLDER
 
 EfficientNet-B3 is frozen, its features are cached, and the paper's head trains for 40 epochs, with
-three seeds. Both orders split 70:10:20 at random, so both train on about as many pictures.
+three seeds. Both orders split 70:10:20 at random, so both train on about as many pictures. The
+published order draws a split for each seed; splitting first draws one, since it needs new blends.
 
 It ignores the labels' own splits: it is an experiment on leaks, not a way to measure a model.
 """
@@ -82,8 +83,10 @@ def main(labels, work):
     real = [(head, test[untouched[test]]) for head, test in runs]
     report("  its real photographs", [(head, features[test], grades[test]) for head, test in real])
 
-    order = np.random.default_rng(0).permutation(len(examples))
-    train, test = order[: len(order) * 7 // 10], order[len(order) * 8 // 10 :]
+    # APTOS repeats some photographs, and the labels give those one patient.
+    patients = np.unique([example.patient for example in examples], return_inverse=True)[1]
+    place = np.random.default_rng(0).permutation(patients.max() + 1)[patients] / patients.max()
+    train, test = np.flatnonzero(place < 0.7), np.flatnonzero(place >= 0.8)
     honest = made_from([examples[number] for number in train], work / "split-first.npy")[:2]
     heads = [trained_head(*honest, seed) for seed in SEEDS]
     report("Split first", [(head, features[test], grades[test]) for head in heads])

@@ -1,18 +1,20 @@
 """Labelled photographs, for training and for evaluation."""
 
+import logging
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from drcore.errors import Problem
-from drcore.screening.identity import EYE_MARKS, Eye
+from drcore.screening.identity import EYE_MARKS, Eye, Header
 from drcore.spreadsheet import read_rows
 
 _COLUMNS = {
     "file": ["id_code", "image", "filename", "path"],
     "grade": ["diagnosis", "level"],
-    "patient": ["patient_id"],
-    "visit": [],
+    "patient": ["patient_id", "mrn"],
+    "visit": ["taken_on", "date", "study_date"],
     "eye": [],
     "source": [],
     "split": [],
@@ -37,6 +39,7 @@ _GRADE_WORDS = {
     )
     for word in words.split()
 }
+_NO_GRADE = {"", "u", "ungradable", "ungradeable"}
 _IDLE_WORDS = {"grade", "class", "level", "dr", "npdr", "retinopathy"}
 
 
@@ -51,32 +54,53 @@ class Example:
     source: str = ""
     split: str = ""
     gradable: bool | None = None
+    named: bool = True
+    """False when `patient` is only a guess from the file's name."""
+    digest: str = ""
+
+    def told_by(self, header: Header) -> "Example":
+        """Takes from a DICOM header what the labels leave out."""
+        who, eyes = header.identity, set(header.eyes)
+        return replace(
+            self,
+            patient="/".join(who.patient) if who.patient and not self.named else self.patient,
+            visit=self.visit or str(who.taken_on or ""),
+            eye=self.eye or (eyes.pop() if len(eyes) == 1 else None),
+        )
 
 
 def read_labels(path: Path) -> list[Example]:
     """From a CSV, or from a folder with a folder for each grade."""
-    examples = _from_folders(path) if path.is_dir() else _from_rows(path)
-    if not examples:
-        raise Problem(f"{path} lists no photographs.")
+    listed = list(_from_folders(path) if path.is_dir() else _from_rows(path))
+    if not (examples := [each for each in listed if each]):
+        raise Problem(f"{path} lists no graded photographs.")
+    if len(examples) < len(listed):
+        left_out = f"{len(listed) - len(examples):,}"
+        logging.getLogger(__name__).warning(
+            "Left out, as ungradable or with no grade: %s of %s.", left_out, path
+        )
     return examples
 
 
-def _from_folders(root: Path) -> list[Example]:
-    examples = []
+def _from_folders(root: Path) -> Iterator[Example | None]:
     for path in sorted(root.rglob("*")):
         *folders, _ = names = path.relative_to(root).parts
         hidden = any(name.startswith((".", "__MACOSX")) for name in names)
         if hidden or path.suffix.lower() not in _SUFFIXES[1:]:
             continue
+        if _NO_GRADE & {name.lower() for name in folders}:
+            yield None
+            continue
         grades = {grade for name in folders if (grade := _grade_named(name)) is not None}
         if len(grades) != 1:
             raise Problem(f"{path} must lie under one folder named for a grade: 0 to 4, or mild.")
         split = next(filter(None, (_SPLITS.get(name.lower()) for name in folders)), "")
-        patient, eye = _named("/".join(names))
-        examples.append(
-            Example(path=path, grade=grades.pop(), patient=patient, eye=eye, split=split)
+        # A patient's two eyes may lie under different grades.
+        patient, eye = _named("/".join(name for name in names if _grade_named(name) is None))
+        patient = patient if eye else "/".join(names)
+        yield Example(
+            path=path, grade=grades.pop(), patient=patient, named=False, eye=eye, split=split
         )
-    return examples
 
 
 def _grade_named(folder: str) -> int | None:
@@ -87,35 +111,38 @@ def _grade_named(folder: str) -> int | None:
 
 
 def _named(file: str) -> tuple[str, Eye | None]:
-    """A name like 10_left.jpeg gives the patient and the eye. Any other is a patient of its own."""
-    if named := re.fullmatch(r"(.+)[ _-](left|right|od|os)(\.\w+)?", Path(file).name, re.I):
+    """10_left.jpeg or P7/OD.png gives a patient and an eye. Any other file is its own patient."""
+    if named := re.fullmatch(r"(.+)[ _/-](left|right|od|os|l|r)([ _-]?\d)?(\.\w+)?", file, re.I):
         return named[1], EYE_MARKS[named[2].lower()]
     return file, None
 
 
-def _from_rows(path: Path) -> list[Example]:
-    examples = []
-    for line, row in read_rows(path, _COLUMNS, ["file", "grade"]):
+def _from_rows(path: Path) -> Iterator[Example | None]:
+    rows = list(read_rows(path, _COLUMNS, ["file", "grade"]))
+    # Beside EyeQ's labels, `gradable` is Voets's, which refuses many usable photographs.
+    trusted = not any(row["eyeq_quality"] for _, row in rows)
+    for line, row in rows:
+        if row["grade"].lower() in _NO_GRADE:
+            yield None
+            continue
         if not (grade := re.fullmatch(r"([0-4])([.,]0+)?([eE][+-]?0+)?", row["grade"])):
             raise Problem(f"{path}, line {line}: the grade {row['grade']!r} is not 0 to 4.")
         if not (photograph := _find(path.parent, row["file"])):
             raise Problem(f"{path}, line {line}: there is no file {row['file']!r} beside it.")
         if (split := _SPLITS.get(row["split"].lower().rstrip("."))) is None:
             raise Problem(f"{path}, line {line}: the split is not train, val, test or unused.")
-        patient, eye = _named(row["file"])
-        examples.append(
-            Example(
-                path=photograph,
-                grade=int(grade[1]),
-                patient=row["patient"] or patient,
-                visit=row["visit"],
-                eye=EYE_MARKS.get(row["eye"].lower(), eye),
-                source=row["source"],
-                split=split,
-                gradable=_gradable(row),
-            )
+        patient, eye = _named(row["file"].replace("\\", "/"))
+        yield Example(
+            path=photograph,
+            grade=int(grade[1]),
+            patient=row["patient"] or patient,
+            named=bool(row["patient"]),
+            visit=row["visit"],
+            eye=EYE_MARKS.get(row["eye"].lower(), eye),
+            source=row["source"],
+            split=split,
+            gradable=_gradable(row, trusted=trusted),
         )
-    return examples
 
 
 def select(examples: list[Example], *, split: str | None, source: str | None) -> list[Example]:
@@ -144,9 +171,11 @@ def _find(folder: Path, name: str) -> Path | None:
     return next((path for path in candidates if path.is_file()), None)
 
 
-def _gradable(row: dict[str, str]) -> bool | None:
+def _gradable(row: dict[str, str], *, trusted: bool) -> bool | None:
     if row["eyeq_quality"]:
         return row["eyeq_quality"].lower() != "reject"
-    # These two mark many usable photographs as poor, so only their praise is taken.
+    if trusted and row["gradable"].lower() in ("0", "0.0", "false", "no"):
+        return False
+    # DeepDRiD marks many usable photographs as poor, so only its praise is taken.
     praise = (row["deepdrid_quality"] or row["gradable"]).lower()
     return True if praise in ("1", "1.0", "true", "yes") else None

@@ -92,10 +92,12 @@ def intervals(
     )
     draws = [measure(np.repeat(table, times[number], axis=0)) for times in resamples]
     with warnings.catch_warnings(action="ignore"):  # a measure may be NaN in every draw
-        return {
-            name: np.nanpercentile([draw[name] for draw in draws], [2.5, 97.5], axis=0).T
+        ends = {
+            name: np.nanpercentile([draw[name] for draw in draws], [2.5, 97.5], axis=0)
             for name in draws[0]
         }
+    # Resampling finds no spread in a share of 0 or 1, which does not make it certain.
+    return {name: np.where(each[0] < each[1], each, np.nan).T for name, each in ends.items()}
 
 
 def share(flags: Floats) -> float:
@@ -103,13 +105,14 @@ def share(flags: Floats) -> float:
 
 
 def _one_against_rest(matrix: Floats) -> dict[str, Floats]:
+    """Precision is 0 for a grade that occurs and is never given, or the average would flatter."""
     found, total = matrix.diagonal(), matrix.sum()
     missed, false = matrix.sum(1) - found, matrix.sum(0) - found
     cleared = total - found - missed - false
     return {
         "accuracy": (found + cleared) / total,
         "misclassification_rate": (missed + false) / total,
-        "precision": _ratio(found, found + false),
+        "precision": _ratio(found, np.maximum(found + false, missed > 0)),
         "sensitivity": _ratio(found, found + missed),
         "specificity": _ratio(cleared, cleared + false),
         "f1": _ratio(2 * found, 2 * found + missed + false),

@@ -19,8 +19,8 @@ class Misses:
     def sift(self, cases: Iterable[Case]) -> Iterator[Case]:
         """Passes each case on without its pictures."""
         for case in cases:
-            if result := case.finding.result:
-                truth, shown = Grade(case.example.grade or 0), result.scores.grade
+            if (result := case.finding.result) and case.scores:
+                truth, shown = Grade(case.example.grade or 0), case.scores.grade
                 if truth.referable and shown < truth:
                     self.missed = nlargest(_MISSED, [*self.missed, case], _harm)
                 elif shown.referable and not truth.referable:
@@ -31,13 +31,13 @@ class Misses:
 
 
 def _harm(case: Case) -> tuple[bool, int, float]:
-    assert case.finding.result
-    scores = case.finding.result.scores
+    scores = case.scores
+    assert scores
     gap = (case.example.grade or 0) - (scores.grade if scores.grade.referable else 0)
     return not scores.grade.referable, gap, -scores.referable_probability
 
 
 def _alarm(case: Case) -> tuple[int, float]:
-    assert case.finding.result
-    scores = case.finding.result.scores
+    scores = case.scores
+    assert scores
     return scores.grade - (case.example.grade or 0), scores.referable_probability

@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,7 +12,7 @@ from drcore.evaluation import measures
 from drcore.evaluation.labels import Example
 from drcore.evaluation.measures import REFERABLE, SIGHT_THREATENING, TRUTH, intervals, share
 from drcore.imaging.field import Floats
-from drcore.screening.finding import Finding
+from drcore.screening.finding import Finding, Scores
 from drcore.screening.grades import Grade, Outcome
 from drcore.screening.identity import Eye
 from drcore.screening.policy import Photograph, Urgency, assess
@@ -20,6 +20,11 @@ from drcore.screening.policy import Photograph, Urgency, assess
 Summary = dict[str, Any]
 Key = TypeVar("Key", bound=Hashable)
 _ROWS = [*(str(grade.value) for grade in Grade), "macro", "weighted"]
+_DISMISSED: dict[str, Any] = {
+    "grade": Grade.NONE,
+    "probabilities": (1, 0, 0, 0, 0),
+    "unsure": False,
+}
 _FEWEST_FROM_A_CAMERA = 20  # cameras that put a serial number in their name would flood the page
 
 
@@ -27,6 +32,13 @@ _FEWEST_FROM_A_CAMERA = 20  # cameras that put a serial number in their name wou
 class Case:
     example: Example
     finding: Finding
+
+    @property
+    def scores(self) -> Scores | None:
+        """Screening refers no picture that it takes for something else, so nor does this."""
+        if not (result := self.finding.result):
+            return None
+        return result.scores if self.finding.graded else replace(result.scores, **_DISMISSED)
 
 
 def summarise(cases: Sequence[Case]) -> Summary:
@@ -59,9 +71,10 @@ def _summary(cases: Sequence[Case]) -> Summary:
     outcomes = Counter(case.finding.outcome for case in cases)
     summary: Summary = {
         "photographs": len(cases),
+        "patients": len({case.example.patient for case in cases}),
         "outcomes": {each.value: outcomes[each] for each in Outcome if each in outcomes},
     }
-    scored = [(case.example, found.scores) for case in cases if (found := case.finding.result)]
+    scored = [(case.example, scores) for case in cases if (scores := case.scores)]
     if not scored:
         return summary
     table = np.array(

@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from datetime import date
 from io import BytesIO
+from typing import Any
 
 import numpy as np
 from pydicom import Dataset, config, dcmread, uid
@@ -26,7 +27,7 @@ from drcore.imaging.raster import MONOCHROME, decode_dicom_jpeg
 from drcore.screening.identity import Eye, Header, Identity
 
 # pydicom's complaints quote the values, which are patient data.
-logging.getLogger("pydicom").disabled = True
+logging.getLogger("pydicom").setLevel(logging.CRITICAL)
 config.settings.reading_validation_mode = config.IGNORE
 
 _PHOTOGRAPHS = {
@@ -123,9 +124,8 @@ def _rgb(dataset: Dataset, syntax: uid.UID) -> Pixels:
         raise Unreadable(f"there is no decoder for its compression, {syntax.name[:80]}")
     # GDCM aborts the process on some damage, so Pillow takes what it can read exactly.
     exact = syntax in uid.JPEG2000TransferSyntaxes[:2] and dataset.BitsStored <= 8
-    samples, found = decoder.as_array(
-        dataset, index=0, raw=True, view_only=True, decoding_plugin="pillow" if exact else ""
-    )
+    options: dict[str, Any] = {"view_only": True, "decoding_plugin": "pillow" if exact else ""}
+    samples, found = decoder.as_array(dataset, index=0, raw=True, **options)
     if not syntax.is_compressed:
         check_filled(samples[..., -1] if dataset.get("PlanarConfiguration") else samples)
     colours, bits = str(found["photometric_interpretation"]), int(found["bits_stored"])

@@ -1,8 +1,10 @@
 """A model is a bundle: a folder of weights, and a card that says how to use them."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
+from itertools import count
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -14,6 +16,7 @@ from drcore.model.architecture import Architecture, Record
 DEFAULT_BUNDLE = Path(__file__).parent / "default"
 CARD = "card.json"
 NAME = r"^[\w.-]{1,60}$"
+HASH_START = 8
 Part = Literal["grader", "gate"]
 Probability = Annotated[float, Field(ge=0, le=1)]
 # Under a half for grades 3 and 4, because seeing such an eye late costs more than early.
@@ -54,6 +57,8 @@ class Card(Record):
     terms: str = ""
     training: dict[str, JsonValue] = Field(default_factory=dict)
     results: dict[str, JsonValue] = Field(default_factory=dict)
+    trained_on: str = ""
+    """The start of each training photograph's hash, with spaces between."""
 
 
 @dataclass(frozen=True)
@@ -64,8 +69,18 @@ class Bundle:
     @cached_property
     def version(self) -> str:
         """Changes with anything that could change a result, and with nothing else."""
-        behaviour = self.card.model_dump_json(exclude={"terms", "training", "results"})
+        behaviour = self.card.model_dump_json(
+            exclude={"terms", "training", "results", "trained_on"},
+            exclude_defaults=True,  # so that a release's new option renames no older bundle
+        )
         return f"{self.card.name}-{sha256(behaviour.encode()).hexdigest()[:8]}"
+
+    def has_seen(self, digest: str) -> bool:
+        return digest[:HASH_START] in self._trained_on
+
+    @cached_property
+    def _trained_on(self) -> set[str]:
+        return set(self.card.trained_on.split())
 
     def weights(self, part: Part, suffix: Literal["onnx", "safetensors"]) -> bytes:
         name = f"{part}.{suffix}"
@@ -84,18 +99,23 @@ class Bundle:
         for part in ("grader", "gate"):
             self.weights(part, "onnx")
 
-    def save_card(self) -> None:
-        (self.folder / CARD).write_text(self.card.model_dump_json(indent=2) + "\n", "utf-8")
-
-    def copied_to(self, folder: Path) -> "Bundle":
+    def copied_to(self, wanted: Path) -> "Bundle":
+        """Under a numbered name if another bundle is there, which a site may be using."""
+        names = (wanted.with_name(f"{wanted.name}-{n}") if n > 1 else wanted for n in count(1))
+        folder = next(name for name in names if not (name / CARD).exists() or self._is_at(name))
         try:
             folder.mkdir(parents=True, exist_ok=True)
             for name in self.card.files:
                 (folder / Path(name).name).write_bytes((self.folder / name).read_bytes())
-            Bundle(folder, self.card).save_card()
+            (folder / CARD).write_text(self.card.model_dump_json(indent=2) + "\n", "utf-8")
         except OSError as error:
             raise Problem(f"The bundle cannot be copied to {folder}: {error.strerror}.") from error
         return open_bundle(folder)
+
+    def _is_at(self, folder: Path) -> bool:
+        with suppress(Problem):
+            return open_bundle(folder).version == self.version
+        return False
 
     @staticmethod
     def damaged(folder: Path, cause: str) -> Problem:

@@ -7,22 +7,25 @@ from sklearn.linear_model import LogisticRegression
 
 from drcore.evaluation.labels import Example
 from drcore.imaging.field import Floats
-from drcore.model.bundle import Calibration, Thresholds, open_bundle
+from drcore.model.bundle import Calibration, Thresholds
 from drcore.model.scores import threshold_for
 from drcore.screening.finding import Scores
 from drcore.training.recipe import Recipe
 
 _FEWEST = 10  # on each side of a grade, to fit anything to it
-_ENOUGH_TO_RAISE = 60  # referable photographs, to trust a threshold above the default bundle's
+_ENOUGH_TO_CHOOSE = 60  # referable photographs; with fewer, one wrong label sets the threshold
 _GOOD_REFUSED = 0.015
 _SURELY_NOT_FUNDUS = 0.98
 
 
-def fit_calibration(logits: Floats, targets: Floats) -> Calibration:
-    """Platt scaling, which also undoes the shift that balanced sampling gives."""
+def fit_calibration(logits: Floats, targets: Floats, before: Calibration) -> Calibration:
+    """Platt scaling, which also undoes the shift that balanced sampling gives.
+
+    A grade with too few photographs keeps the calibration from `before`.
+    """
     fits = []
-    for column, wanted in zip(logits.T, targets.T, strict=True):
-        scale, shift = 1.0, 0.0
+    columns = zip(logits.T, targets.T, before.scale, before.shift, strict=True)
+    for column, wanted, scale, shift in columns:
         if min(wanted.sum(), (1 - wanted).sum()) >= _FEWEST:
             fit = LogisticRegression(C=100).fit(column[:, None], wanted)
             if fit.coef_[0, 0] > 0:
@@ -33,20 +36,19 @@ def fit_calibration(logits: Floats, targets: Floats) -> Calibration:
 
 
 def referral_thresholds(
-    recipe: Recipe, val: Sequence[tuple[Example, Scores]], gate: Thresholds
+    recipe: Recipe, val: Sequence[tuple[Example, Scores]], gate: Thresholds, before: Thresholds
 ) -> Thresholds:
-    """The gate's thresholds, with those for the grades beside them."""
-    bare = gate.model_copy(update={"grades": None, "unsure": 1})
+    """The gate's thresholds with the grades' beside them. With a small val, `before` stays."""
+    # Even where the likeliest grade is shown, an eye that is probably referable is not cleared.
+    likeliest = gate.model_copy(update={"grades": None, "unsure": 0.5})
     if recipe.grader.architecture.output == "softmax":
-        return bare
+        return likeliest
     referable = [scores.referable_probability for each, scores in val if (each.grade or 0) >= 2]
     refer = threshold_for(referable, recipe.sensitivity)
     unsure = threshold_for(referable, recipe.review_sensitivity)
-    if len(referable) < _ENOUGH_TO_RAISE:
-        default = open_bundle().card.thresholds
-        assert default.grades
-        refer, unsure = min(refer, default.grades[1]), min(unsure, default.unsure)
-    return bare.referring_from(refer).model_copy(update={"unsure": unsure})
+    if len(referable) < _ENOUGH_TO_CHOOSE and before.grades:
+        refer, unsure = before.grades[1], before.unsure
+    return likeliest.referring_from(refer).model_copy(update={"unsure": unsure})
 
 
 def gate_thresholds(val: Sequence[tuple[Example, Scores]]) -> Thresholds:

@@ -1,23 +1,29 @@
 """Gathers what a model learns from, and keeps its splits apart."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
+from io import StringIO
+from operator import attrgetter
 from pathlib import Path
 
 from scipy.cluster.hierarchy import DisjointSet
 
 from drcore.errors import Problem
 from drcore.evaluation.labels import Example, read_labels, read_marked, select
-from drcore.imaging.decode import Source
+from drcore.imaging.decode import Source, check_colour
 from drcore.imaging.picture import FEWEST_ON_A_SIDE, Refusal
 from drcore.model.runtime import cores
+from drcore.paths import printable
+from drcore.reports.exports import write_csv
+from drcore.reports.files import write_page
 
 Advance = Callable[[str, int, int], None]
 """Told the stage, how far it is, and its length."""
 _VAL_SHARE = 0.15
+_SPLIT_COLUMNS = ("grade", "patient", "visit", "eye", "source", "split")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,21 +55,23 @@ def read_data(
 ) -> Data:
     listed = select(read_labels(labels), split=None, source=source)
     listed = [each for each in listed if each.split != "unused"]
-    digests, unusable = {}, {}
+    if not any(each.split == "val" for each in listed):
+        listed = [replace(each, split="") if each.split == "train" else each for each in listed]
+    usable, unusable = [], {}
     with ThreadPoolExecutor(cores()) as threads:
-        for done, (path, found) in enumerate(threads.map(_digest, listed), start=1):
-            advance("Checking the files", done, len(listed))
-            if isinstance(found, Refusal):
-                unusable[path] = str(found)
+        for example, found in zip(listed, threads.map(_examined, listed), strict=True):
+            if isinstance(found, Example):
+                usable.append(found)
             else:
-                digests[path] = found
-    photographs = with_splits([each for each in listed if each.path in digests], digests)
+                unusable[example.path] = found
+            advance("Checking the files", len(usable) + len(unusable), len(listed))
+    photographs = with_splits(usable)
     for split in ("train", "val"):
-        sides = {(each.grade or 0) >= 2 for each in photographs if each.split == split}
+        sides = Counter((each.grade or 0) >= 2 for each in photographs if each.split == split)
         if len(sides) < 2:
             raise Problem(
-                f"The {split} split of {labels} needs both referable and other photographs. "
-                f"Of its {len(listed):,} files, {len(digests):,} can be read."
+                f"The {split} split of {labels} has {sides[True]} referable photographs and "
+                f"{sides[False]} others, and needs both. Files left out: {len(unusable)}."
             )
     others = [
         Example(path=path, grade=None, patient=path.name, source=path.stem.rstrip("_-0123456789"))
@@ -73,17 +81,27 @@ def read_data(
     return Data(
         photographs=photographs,
         marked=read_marked(lesions, "train") if lesions else [],
-        others=with_splits(others, {}),
+        others=with_splits(others),
         unusable=unusable,
     )
 
 
-def with_splits(examples: Sequence[Example], digests: dict[Path, str]) -> list[Example]:
+def write_splits(data: Data, path: Path) -> None:
+    """A labels file that says which side each photograph was on."""
+    rows = (
+        (printable(str(each.path.resolve())), *attrgetter(*_SPLIT_COLUMNS)(each))
+        for each in data.photographs
+    )
+    write_csv(out := StringIO(), ["file", *_SPLIT_COLUMNS], rows)
+    write_page(path, out.getvalue())
+
+
+def with_splits(examples: Sequence[Example]) -> list[Example]:
     """Gives rows with no split one, so that no patient and no picture is on two sides."""
     kin = DisjointSet(each.patient for each in examples)
     first_with: dict[str, Example] = {}
     for each in examples:
-        twin = first_with.setdefault(digests.get(each.path, str(each.path)), each)
+        twin = first_with.setdefault(each.digest or str(each.path), each)
         if twin.split and each.split and twin.split != each.split:
             raise Problem(_leak(twin, each, "are the same picture"))
         kin.merge(each.patient, twin.patient)
@@ -111,8 +129,12 @@ def _leak(one: Example, other: Example, kinship: str) -> str:
     )
 
 
-def _digest(example: Example) -> tuple[Path, str | Refusal]:
+def _examined(example: Example) -> Example | str:
+    """With its hash and what its header says; or why screening would refuse it."""
     try:
-        return example.path, Source(example.path).decode(FEWEST_ON_A_SIDE).digest
+        source = Source(example.path)
+        picture = source.decode(FEWEST_ON_A_SIDE)
+        check_colour(picture.pixels)
     except Refusal as refusal:
-        return example.path, refusal
+        return str(refusal)
+    return replace(example.told_by(source.header), digest=picture.digest)

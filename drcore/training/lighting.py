@@ -44,7 +44,7 @@ def _crescent(rng: Generator) -> Floats:
     clear = _disc(
         _towards(rng, rng.uniform(0.1, 0.5)), rng.uniform(1, 1.25), rng.uniform(0.04, 0.3)
     )
-    return rng.uniform(0.4, 0.95) * (1 - clear)
+    return np.asarray(rng.uniform(0.4, 0.95) * (1 - clear))
 
 
 def _haze(rng: Generator) -> Floats:
@@ -68,7 +68,7 @@ def _lashes(rng: Generator) -> Floats:
 
 def _towards(rng: Generator, distance: float) -> Floats:
     angle = rng.uniform(0, 2 * np.pi)
-    return distance * np.array([np.cos(angle), np.sin(angle)])
+    return np.array([distance * np.cos(angle), distance * np.sin(angle)])
 
 
 def _disc(centre: Floats, radius: float, softness: float) -> Floats:

@@ -13,6 +13,7 @@ from scipy.special import softmax
 from sklearn.metrics import roc_auc_score
 from torch.utils.data import DataLoader
 
+from drcore.errors import Problem
 from drcore.evaluation.labels import Example
 from drcore.imaging.field import Floats
 from drcore.model.bundle import Part
@@ -74,6 +75,8 @@ class Training:
         batch, check_every = self.course.batch, self.course.check_every or samples.epoch
         length = self.course.samples or (self.course.epochs or 0) * samples.epoch
         steps = math.ceil(length / batch)
+        if self.step > steps:
+            raise Problem(f"{self.checkpoint} has trained for longer. Choose another --out.")
         numbers = range(self.step * batch, steps * batch)
         losses = []
         for sample in DataLoader(samples, batch, sampler=numbers, num_workers=_loaders()):

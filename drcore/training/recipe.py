@@ -12,6 +12,7 @@ from drcore.model.architecture import Architecture, Record
 from drcore.model.bundle import NAME, Bundle, open_bundle
 
 _BUILT_IN = Path(str(files("drcore.training") / "recipes"))
+_FOR_CAMERA = {"balance", "hold_out", "lesion_share", "mislit_share", "pairs_from"}
 
 
 class HoldOut(Record):
@@ -78,10 +79,10 @@ class Course(Record):
             raise ValueError("lesion_share needs ordinal output")
         if self.class_weights and output != "softmax":
             raise ValueError("class_weights needs softmax output")
-        if camera and (self.smote or self.architecture.whole_frame):
-            raise ValueError("smote and whole_frame need one of the papers' augmentations")
-        if not camera and (self.lesion_share or self.hold_out or self.pairs_from is not None):
-            raise ValueError("lesion_share, hold_out and pairs_from need camera augmentation")
+        if camera and (self.smote or self.class_weights or self.architecture.whole_frame):
+            raise ValueError("smote, class_weights and whole_frame need a paper's augmentation")
+        if not camera and (extras := self.model_fields_set & _FOR_CAMERA):
+            raise ValueError(f"{min(extras)} needs camera augmentation")
         if not camera and self.architecture.normalisation not in ("plain", "clahe"):
             raise ValueError("the papers' augmentations need plain or clahe normalisation")
         return self
@@ -91,7 +92,8 @@ class Recipe(Record):
     name: str = Field(pattern=NAME)
     seed: int = 0
     terms: str = ""
-    """Who may use a model trained this way; it goes on the card."""
+    """Who may use a model trained this way; it goes on the card. Without it, the terms are those
+    of the bundle that lends its gate."""
     sensitivity: float = Field(default=0.95, gt=0, le=1)
     """The share of referable val photographs that the referral threshold must catch."""
     review_sensitivity: float = Field(default=0.97, gt=0, le=1)
@@ -130,7 +132,6 @@ def load_recipe(name: str, *, start: str | None = None, epochs: int | None = Non
             grader["start"] = start
         if bundle := starting_bundle(str(grader.get("start", "imagenet"))):
             grader["architecture"] = bundle.card.grader
-            facts.setdefault("terms", bundle.card.terms)
     try:
         return Recipe.model_validate(facts)
     except ValidationError as error:

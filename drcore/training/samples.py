@@ -109,7 +109,7 @@ class Augmented(Dataset[Sample]):
         self.everything = self.early = Urn(examples, course)
         if course.hold_out:
             seen = [example for example in examples if example.source != course.hold_out.source]
-            self.early = Urn(seen, course)
+            self.early = Urn(seen or examples, course)
         self.donors = [read_donor(path, course.architecture.size) for path in marked]
 
     def __getitem__(self, index: int) -> Sample:

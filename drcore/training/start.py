@@ -3,6 +3,8 @@
 import logging
 from pathlib import Path
 
+import torch
+
 from drcore.errors import Problem
 from drcore.model.bundle import Part
 from drcore.model.network import Network
@@ -12,19 +14,32 @@ from drcore.training.recipe import Course, starting_bundle
 
 def starting_network(course: Course, part: Part, *, resuming: bool) -> Network:
     logging.getLogger("timm").setLevel(logging.ERROR)  # it warns that the classifier goes unused
-    backbone = course.architecture.backbone
     if bundle := starting_bundle(course.start):
         network = load_network(bundle, part).train()
     else:
-        wanted = not resuming and course.start != "scratch"
-        imagenet = wanted and (course.start == "imagenet" or Path(course.start))
-        try:
-            network = Network(course.architecture, imagenet=imagenet)
-        except Exception as error:  # timm, its hub and each file format have errors of their own
-            raise Problem(
-                f"{backbone} cannot be started from {course.start}: {str(error)[:200]}\n"
-                "Name a file of its weights with --start FILE, or use --start scratch."
-            ) from error
+        network = Network(course.architecture) if resuming else _fresh(course)
     if unknown := set(course.frozen) - dict(network.backbone.named_modules()).keys():
-        raise Problem(f"{backbone} has no module to freeze named {', '.join(sorted(unknown))}.")
+        raise Problem(f"The backbone has no module to freeze named {', '.join(sorted(unknown))}.")
+    return network
+
+
+def _fresh(course: Course) -> Network:
+    backbone = course.architecture.backbone
+    try:
+        with torch.random.fork_rng():
+            untrained = Network(course.architecture)
+        if course.start == "scratch":
+            return untrained
+        network = Network(
+            course.architecture, imagenet=course.start == "imagenet" or Path(course.start)
+        )
+        # timm passes over the layers that a file lacks, which leaves them as the seed drew them.
+        pairs = zip(network.backbone.parameters(), untrained.backbone.parameters(), strict=True)
+        if any(loaded.ndim > 1 and loaded.equal(drawn) for loaded, drawn in pairs):
+            raise ValueError("it does not hold this network's layers")
+    except Exception as error:  # timm, its hub and each file format have errors of their own
+        raise Problem(
+            f"{backbone} cannot be started from {course.start}: {str(error)[:200]}\n"
+            "Name a file of its weights with --start FILE, or use --start scratch."
+        ) from error
     return network

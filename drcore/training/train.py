@@ -2,20 +2,29 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
 
+from drcore.errors import Problem
 from drcore.evaluation.labels import Example
 from drcore.evaluation.page import write_curves
-from drcore.evaluation.summary import Case, brief, summarise
-from drcore.model.bundle import CARD, Bundle, Card, Part, Thresholds, open_bundle
+from drcore.evaluation.summary import Case, Summary, brief, summarise
+from drcore.model.bundle import (
+    HASH_START,
+    Bundle,
+    Calibration,
+    Card,
+    Part,
+    open_bundle,
+)
 from drcore.model.export import export
 from drcore.model.network import Network
 from drcore.model.screener import Screener
 from drcore.training import calibrate
-from drcore.training.data import Advance, Data
+from drcore.training.data import Advance, Data, write_splits
 from drcore.training.loop import Training, predict
 from drcore.training.published import Published
 from drcore.training.recipe import Course, Recipe, starting_bundle
@@ -24,50 +33,39 @@ from drcore.training.samples import Augmented
 
 def train(recipe: Recipe, data: Data, folder: Path, advance: Advance) -> Bundle:
     """Resumes from the checkpoints under `folder`, and writes the bundle beside them."""
-    out = folder / "bundle"
-    out.mkdir(parents=True, exist_ok=True)
+    if data.marked and not recipe.grader.lesion_share:
+        raise Problem(f"The recipe {recipe.name} has no lesion_share, so it cannot use --lesions.")
+    if not data.others:
+        recipe = recipe.model_copy(update={"gate": None})
+    elif not recipe.gate:
+        raise Problem(f"The recipe {recipe.name} trains no gate, so it cannot use --not-fundus.")
+    write_splits(data, folder / "splits.csv")
+    start = starting_bundle(recipe.grader.start)
     grader = _fit(recipe, "grader", recipe.grader, data.photographs, data.marked, folder, advance)
-    training: dict[str, Any] = {
-        "recipe": recipe.model_dump(mode="json"),
-        "photographs": dict(Counter(each.source for each in _split(data.photographs, "train"))),
-        "left_out": len(data.unusable),
-        "grader": grader.history,
-    }
-    if recipe.gate and data.others:
+    gate = None
+    if recipe.gate:
         gate = _fit(recipe, "gate", recipe.gate, data.for_gate(), [], folder, advance)
-        files, architecture = export(gate.kept, out, "gate"), recipe.gate.architecture
-        training["gate"], thresholds = gate.history, None
-    else:
-        default = starting_bundle(recipe.grader.start) or open_bundle()
-        for suffix in ("onnx", "safetensors"):
-            (out / f"gate.{suffix}").write_bytes(default.weights("gate", suffix))
-        files, architecture = default.card.files, default.card.gate
-        thresholds = default.card.thresholds
-    card = Card(
-        name=recipe.name,
-        grader=recipe.grader.architecture,
-        gate=architecture,
-        files=files,
-        terms=recipe.terms,
-        training=training,
-    )
-    finish = partial(_finish, Bundle(out, card), recipe, thresholds, advance)
-    val, results = _split(data.photographs, "val"), {}
-    (out / CARD).unlink(missing_ok=True)  # until the last weights are in, it is no bundle
-    held_out = recipe.grader.hold_out
-    unseen = [
-        each
-        for each in _split(data.photographs, "train") + val
-        if held_out and each.source == held_out.source
-    ]
-    others = [each for each in val if held_out and each.source != held_out.source]
-    if unseen and others and (early := grader.before_hold_out_ended()):
-        results["unseen_camera"] = brief(summarise(_screen(finish(early, others), unseen, advance)))
-    bundle = finish(grader.kept, val)
-    results["val"] = brief(summarise(_screen(bundle, val, advance)))
-    bundle = bundle.changed(results=results)
-    bundle.save_card()
-    return bundle
+    fitted, val = (_split(data.photographs, split) for split in ("train", "val"))
+    results = {"start": _results(start, val, advance)} if start else {}
+    with TemporaryDirectory() as scratch:
+        finish = partial(_finish, _with_gate(recipe, gate, start, Path(scratch)), recipe, advance)
+        source = recipe.grader.hold_out and recipe.grader.hold_out.source
+        unseen = [each for each in fitted + val if each.source == source]
+        others = [each for each in val if each.source != source]
+        if unseen and others and (early := grader.before_hold_out_ended()):
+            results["unseen_camera"] = _results(finish(early, others), unseen, advance)
+        bundle = finish(grader.kept, val)
+        results["val"] = _results(bundle, val, advance)
+        training = {
+            "recipe": recipe.model_dump(mode="json"),
+            "photographs": dict(Counter(each.source for each in fitted)),
+            "grader": grader.history,
+            "gate": gate.history if gate else [],
+        }
+        seen = {each.digest[:HASH_START] for each in fitted}
+        seen.update(start.card.trained_on.split() if start else ())
+        facts = {"training": training, "results": results, "trained_on": " ".join(sorted(seen))}
+        return bundle.changed(**facts).copied_to(folder / "bundle")
 
 
 def _fit(
@@ -79,14 +77,8 @@ def _fit(
     folder: Path,
     advance: Advance,
 ) -> Training:
-    fitted = _split(examples, "train")
-    # A checkpoint belongs to one course and one set of labels. Its length may change.
-    subject = (
-        course.model_dump_json(exclude={"samples", "epochs"}),
-        recipe.seed,
-        [(each.path.name, each.grade) for each in fitted],
-    )
-    checkpoint = folder / f"{part}-{sha256(repr(subject).encode()).hexdigest()[:8]}.pt"
+    fitted, val = _split(examples, "train"), _split(examples, "val")
+    checkpoint = folder / _checkpoint(part, course, recipe.seed, fitted + val, marked)
     training = Training(course, part, checkpoint, recipe.seed)
     if course.augmentation == "camera":
         samples: Augmented | Published = Augmented(fitted, marked, course, recipe.seed)
@@ -94,20 +86,51 @@ def _fit(
         samples = Published(fitted, course, recipe.seed)
     training.run(
         samples,
-        _split(examples, "val"),
-        advance=lambda seen, length: advance(part, seen, length),
+        val,
+        advance=lambda seen, length: advance(f"Training the {part}", seen, length),
         checked=partial(write_curves, folder / f"{part}-curves.html", part),
     )
     return training
 
 
+def _checkpoint(
+    part: Part, course: Course, seed: int, examples: Sequence[Example], marked: Sequence[Path]
+) -> str:
+    """Named for all that it depends on but its length, so that only the same run resumes it."""
+    start = starting_bundle(course.start)
+    subject = (
+        course.model_dump_json(exclude={"samples", "epochs"}),
+        seed,
+        start and start.version,
+        [replace(each, path=Path(each.path.name)) for each in examples],
+        [path.name for path in marked],
+    )
+    return f"{part}-{sha256(repr(subject).encode()).hexdigest()[:8]}.pt"
+
+
+def _with_gate(recipe: Recipe, gate: Training | None, start: Bundle | None, folder: Path) -> Bundle:
+    """A bundle that lacks only its grader, with the start's calibration and thresholds."""
+    lender = start or open_bundle()
+    if gate:
+        files, architecture = export(gate.kept, folder, "gate"), gate.kept.architecture
+    else:
+        for suffix in ("onnx", "safetensors"):
+            (folder / f"gate.{suffix}").write_bytes(lender.weights("gate", suffix))
+        files, architecture = lender.card.files, lender.card.gate
+    card = Card(
+        name=recipe.name,
+        grader=recipe.grader.architecture,
+        gate=architecture,
+        calibration=start.card.calibration if start else Calibration(),
+        thresholds=lender.card.thresholds,
+        files=files,
+        terms=recipe.terms or lender.card.terms,
+    )
+    return Bundle(folder, card)
+
+
 def _finish(
-    bundle: Bundle,
-    recipe: Recipe,
-    gate: Thresholds | None,
-    advance: Advance,
-    grader: Network,
-    val: Sequence[Example],
+    bundle: Bundle, recipe: Recipe, advance: Advance, grader: Network, val: Sequence[Example]
 ) -> Bundle:
     """Exports the grader, calibrates it, and chooses its thresholds through the screening path."""
     size = recipe.screening_size or grader.architecture.size
@@ -115,18 +138,24 @@ def _finish(
     files = bundle.card.files | export(grader, bundle.folder, "grader")
     bundle = bundle.changed(grader=grader.architecture, files=files)
     if grader.architecture.output == "ordinal":
-        bundle = bundle.changed(calibration=calibrate.fit_calibration(*predict(grader, val)))
+        fit = calibrate.fit_calibration(*predict(grader, val), bundle.card.calibration)
+        bundle = bundle.changed(calibration=fit)
     cases = _screen(bundle, val, advance)
     scored = [(case.example, found.scores) for case in cases if (found := case.finding.result)]
-    thresholds = gate or calibrate.gate_thresholds(scored)
-    return bundle.changed(thresholds=calibrate.referral_thresholds(recipe, scored, thresholds))
+    before = bundle.card.thresholds
+    gate = calibrate.gate_thresholds(scored) if recipe.gate else before
+    return bundle.changed(thresholds=calibrate.referral_thresholds(recipe, scored, gate, before))
+
+
+def _results(bundle: Bundle, examples: Sequence[Example], advance: Advance) -> Summary:
+    return brief(summarise(_screen(bundle, examples, advance)))
 
 
 def _screen(bundle: Bundle, examples: Sequence[Example], advance: Advance) -> list[Case]:
     cases: list[Case] = []
     for finding in Screener(bundle).screen([example.path for example in examples]):
         cases.append(Case(examples[len(cases)], finding))
-        advance("measuring", len(cases), len(examples))
+        advance("Measuring", len(cases), len(examples))
     return cases
 
 

@@ -46,9 +46,8 @@ def preview(
 
     settings, database = open_site()
     with database.read() as connection:
-        message = compose(
-            connection, outbox.get(connection, number), settings.mail.sender or "drscreen@localhost"
-        )
+        mail, items = outbox.get(connection, number), outbox.contents(connection, number)
+        message = compose(connection, mail, items, settings.mail.sender or "drscreen@localhost")
     try:
         file.touch(mode=0o600)
         file.write_bytes(message.as_bytes())

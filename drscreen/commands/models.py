@@ -1,6 +1,7 @@
 """Commands that make and measure models."""
 
 import json
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,6 +14,7 @@ from drscreen.commands.site import open_site
 from drscreen.terminal import counted, plain, progress
 
 _LABELS = "A CSV with file and grade columns, or a folder with a folder for each grade."
+_VITAL = ("referable_auc", "referable_sensitivity")
 Source = Annotated[str | None, typer.Option(help="Only the rows of this source.")]
 
 app = typer.Typer()
@@ -57,9 +59,15 @@ def train(
         for path, reason in data.unusable.items():
             print(plain(f"Left out {path}: {reason}."))
         bundle = training.train(chosen, data, out, advance)
-    _print("On the val split, which also chose the thresholds", bundle.card.results["val"])
+    results: dict[str, Any] = bundle.card.results
+    if "start" in results:
+        _print("The starting bundle, on the val split", results["start"])
+    _print("The new bundle, on the val split, which also chose its thresholds", results["val"])
     print(f"Learning curves: {out / 'grader-curves.html'}")
-    print(f"Screen with it by setting DRSCREEN_MODEL={bundle.folder.resolve()}")
+    if "start" in results and any(results["val"][name] < results["start"][name] for name in _VITAL):
+        print(f"{bundle.folder} finds referable disease less well than its start. Keep the start.")
+    else:
+        print(f"Screen with it by setting DRSCREEN_MODEL={bundle.folder.resolve()}")
 
 
 @app.command()
@@ -69,9 +77,10 @@ def evaluate(
     model: Model = None,
     split: Annotated[str | None, typer.Option(help="Only the rows of this split.")] = None,
     source: Source = None,
-    out: Annotated[Path, typer.Option(help="For the page, the JSON and any new bundle.")] = Path(
-        "drscreen-evaluation"
-    ),
+    out: Annotated[
+        Path | None,
+        typer.Option(help="For the page, the JSON and any bundle. By default, in the home folder."),
+    ] = None,
     sensitivity: Annotated[
         float | None,
         typer.Option(min=0.5, max=0.999, help="Also copy the bundle, set to catch this share."),
@@ -81,10 +90,11 @@ def evaluate(
     from drcore.evaluation.labels import read_labels, select
     from drcore.evaluation.misses import Misses
     from drcore.evaluation.page import PAGE, write_evaluation
-    from drcore.evaluation.site_threshold import for_site
+    from drcore.evaluation.site_threshold import for_site, was_trained_on
     from drcore.evaluation.summary import Case, summarise
     from drcore.model.bundle import open_bundle
     from drcore.settings import load_settings
+    from drcore.store.database import make_home
     from worker.pool import screen_files
 
     settings = load_settings()
@@ -93,28 +103,34 @@ def evaluate(
     misses, cases = Misses(), []
     with progress() as advance:
         findings = screen_files([example.path for example in examples], bundle, settings)
-        for case in misses.sift(map(Case, examples, findings)):
+        told = (Case(e.told_by(f.header), f) for e, f in zip(examples, findings, strict=True))
+        for case in misses.sift(told):
             cases.append(case)
             advance("Grading", len(cases), len(examples))
-    results: dict[str, Any] = summarise(cases) | {"model": bundle.version}
+    seen = sum(was_trained_on(case, bundle) for case in cases)
+    results: dict[str, Any] = summarise(cases) | {"model": bundle.version, "trained_on": seen}
     if "accuracy" not in results:
         raise Problem(f"No file of {labels} gives a picture. The first: {cases[0].finding.reason}.")
-    title = ", ".join(filter(None, (labels.name, source, split)))
+    tuned = None
     try:
+        if not out:
+            make_home(settings)  # the page shows patients' photographs
+        out = out or settings.home / "evaluations" / bundle.version
         if sensitivity:
             tuned = for_site(bundle, cases, sensitivity).copied_to(out / "bundle")
             results["site"] = tuned.card.results["site"]
     finally:  # a refused threshold must not cost the evaluation
-        write_evaluation(out, title, results, misses)
-    if as_json:
-        print(json.dumps(results, indent=2))
-        return
-    _print(f"Model {bundle.version}", results)
-    if sensitivity:
-        site = results["site"]
-        _print(f"\nAt a threshold of {site['threshold']}, on other patients", site["check"])
+        if as_json:
+            print(json.dumps(results, indent=2))
+        else:
+            _print(f"Model {bundle.version}", results)
+        if out:
+            title = ", ".join(filter(None, (labels.name, source, split)))
+            write_evaluation(out, title, results, misses)
+            print(f"Open {plain(str(out / PAGE))}", file=sys.stderr)
+    if tuned and not as_json:
+        _print(f"At {results['site']['threshold']}, on other patients", results["site"]["check"])
         print(f"Screen with it by setting DRSCREEN_MODEL={tuned.folder.resolve()}")
-    print(f"Open {plain(str(out / PAGE))}")
 
 
 @site_app.command()
@@ -146,7 +162,13 @@ def rescreen() -> None:
 
 def _print(title: str, results: Any) -> None:
     outcomes = ", ".join(f"{count:,} {name}" for name, count in results["outcomes"].items())
-    print(f"{title}: {counted(results['photographs'], 'photograph')} ({outcomes})")
+    files, patients = (
+        counted(results["photographs"], "file"),
+        counted(results["patients"], "patient"),
+    )
+    print(f"{title}: {files} of {patients} ({outcomes})")
+    if results.get("trained_on"):
+        print(f"  It trained on {results['trained_on']:,} of them, so these figures flatter it.")
     _print_figures(results)
     if visits := results.get("visits"):
         print(f"  {counted(visits['count'], 'two-eye visit')}, {visits['referable']:,} referable")
@@ -156,5 +178,5 @@ def _print(title: str, results: Any) -> None:
 def _print_figures(results: Any) -> None:
     for name, (low, high) in results["intervals"].items():
         if results[name] is not None:
-            interval = f"  (95%: {low:.3f} to {high:.3f})" if low != high else ""
+            interval = f"  (95%: {low:.3f} to {high:.3f})" if low is not None else ""
             print(f"  {name.replace('_', ' '):<26}{results[name]:.3f}{interval}")

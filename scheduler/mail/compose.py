@@ -1,5 +1,6 @@
 """Writes an outbox row as a message. No header holds anything that came from a file."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from email.message import EmailMessage
 from email.policy import SMTP
@@ -13,15 +14,14 @@ from sqlalchemy import Connection
 from drcore.errors import Problem
 from drcore.reports.render import render
 from drcore.screening.policy import Urgency
-from drcore.store import outbox, visits
+from drcore.store import visits
 from drcore.store.columns import Row
 from drcore.store.outbox import Kind
 
 _PHOTOGRAPHS_A_MAIL = 12  # keeps the markup under 100 KB
 
 
-def compose(connection: Connection, mail: Row, sender: str) -> EmailMessage:
-    items = outbox.contents(connection, mail.id)
+def compose(connection: Connection, mail: Row, items: Sequence[Row], sender: str) -> EmailMessage:
     if not items:
         raise Problem(
             f"Mail {mail.id} is empty: its visits were erased, or changed before it left."

@@ -84,7 +84,7 @@ def _send(database: Database, settings: Settings, smtp: smtplib.SMTP, mail_id: i
             return True
         if not (contents := outbox.contents(connection, mail_id)):
             return True  # cancelled this very moment
-        message = compose(connection, mail, sender).as_bytes()
+        message = compose(connection, mail, contents, sender).as_bytes()
     code, text = smtp.mail(sender)
     if code != 250:
         # The fault is the site's, not the mail's.

@@ -35,3 +35,27 @@ def test_a_photograph_with_no_one_grade_is_refused(site, path):
     site.put("0/b.jpg", b""), site.put(path, b"")
     with pytest.raises(Problem, match="one folder named for a grade"):
         read_labels(site.archive)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("0/P1/left.jpg", "2/P1/right.jpg"),
+        ("0/7_L.jpg", "1/7_R.png"),
+        ("0/A_OD_1.jpg", "0/A_OS.jpg"),
+    ],
+)
+def test_a_patients_two_eyes_are_known_by_their_names(site, one, other):
+    for name in (one, other, "0/P2/left.jpg"):
+        site.put(name, b"")
+    eyes = {each.path: (each.patient, each.eye) for each in read_labels(site.archive)}
+    assert eyes[site.archive / one][0] == eyes[site.archive / other][0]
+    assert len(set(eyes.values())) == 3
+
+
+def test_a_hospitals_columns_and_ungraded_rows(site, caplog):
+    site.put("a.jpg", b"")
+    rows = b"File,Grade,MRN,Date,Gradable\na.jpg,1,007,2024-01-02,No\na.jpg,Ungradable\na.jpg,,8"
+    [kept] = read_labels(site.put("labels.csv", rows))
+    assert (kept.patient, kept.visit, kept.gradable) == ("007", "2024-01-02", False)
+    assert "no grade: 2 of" in caplog.text

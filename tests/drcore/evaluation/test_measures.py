@@ -87,3 +87,9 @@ def test_more_copies_of_the_same_patients_do_not_narrow_an_interval():
     copied = intervals(agreement, table.repeat(4, axis=0), patients.repeat(4))["accuracy"]
     assert once[0] < agreement(table)["accuracy"] < once[1]
     np.testing.assert_allclose(copied, once)
+
+
+def test_a_grade_that_is_never_given_and_a_perfect_share_do_not_flatter():
+    table = np.array([[0, 0, 0.1, 0], [2, 2, 0.9, 0], [4, 2, 0.9, 0]])
+    assert by_grade(table)["precision"][5] == pytest.approx((1 + 0.5 + 0) / 3)
+    assert np.isnan(intervals(agreement, table, ["a", "b", "c"])["referable_sensitivity"]).all()

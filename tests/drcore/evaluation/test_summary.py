@@ -25,7 +25,9 @@ def case(truth, probability, patient="P", outcome=Outcome.GRADED, camera="", **f
         ungradable_probability=0,
         not_fundus_probability=0,
     )
-    result = Result(digest="", model="", scores=scores, preview=b"p", heatmap=b"h", peak=(0, 0))
+    result = Result(
+        digest=patient, model="", scores=scores, preview=b"p", heatmap=b"h", peak=(0, 0)
+    )
     example = Example(path=Path(patient), grade=truth, patient=patient, **facts)
     return Case(example, Finding(outcome=outcome, header=Header(camera=camera), result=result))
 
@@ -71,13 +73,33 @@ def test_the_worst_misses_come_first_and_only_they_keep_their_pictures():
 
 
 def test_a_sites_threshold_is_checked_on_patients_who_did_not_choose_it(tmp_path):
-    bundle = for_site(open_bundle(), site_cases(400), 0.9).copied_to(tmp_path)
+    bundle = for_site(open_bundle(), site_cases(400), 0.9).copied_to(tmp_path / "bundle")
     site = bundle.card.results["site"]
     assert site["check"]["photographs"] == 200
-    assert site["check"]["referable_sensitivity"] == pytest.approx(0.9, abs=0.07)
+    assert site["check"]["referable_sensitivity"] >= 0.9
+    assert site["check"]["referable_specificity"] > 0.9
     assert bundle.card.thresholds.unsure < bundle.card.thresholds.grades[1] == site["threshold"]
     assert bundle.version != open_bundle().version
     bundle.verify()
+
+
+def test_patients_that_the_model_trained_on_set_no_threshold():
+    trained = open_bundle().changed(trained_on=" ".join(map(str, range(300))))
+    with pytest.raises(Problem, match="without the 300 that the model trained on"):
+        for_site(trained, site_cases(400), 0.9)
+
+
+def test_a_bundle_is_never_written_over_another(tmp_path):
+    first = open_bundle().copied_to(tmp_path / "bundle")
+    second = first.changed(name="other").copied_to(first.folder)
+    assert (second.folder.name, open_bundle(first.folder).version) == ("bundle-2", first.version)
+    assert second.copied_to(first.folder).folder == second.folder
+
+
+def test_a_retina_taken_for_something_else_is_a_miss():
+    misses = Misses()
+    summary = summarise(list(misses.sift([case(4, 0.99, outcome=Outcome.NOT_FUNDUS)])))
+    assert (summary["referable_sensitivity"], len(misses.missed)) == (0, 1)
 
 
 @pytest.mark.parametrize("cases", [site_cases(100), site_cases(400, split="test")])
@@ -99,7 +121,8 @@ def test_the_page_shows_plots_and_misses_and_outlives_a_refused_threshold(site, 
     site.put("0/2_right.jpg", encoded(cv2.GaussianBlur(eye(3), (0, 0), 20)))
     done = site.command("evaluate", "archive", "--sensitivity", 0.9, status=1)
     assert "Too few patients" in done.stderr
-    folder = site.folder / "drscreen-evaluation"
+    folder = site.home / "evaluations" / open_bundle().version
+    assert "quadratic kappa" in done.stdout
     assert sorted(path.name for path in folder.iterdir()) == ["evaluation.html", "evaluation.json"]
     assert json.loads((folder / "evaluation.json").read_text())["visits"]["count"] == 1
     page = browser.new_page(viewport={"width": 360, "height": 700})

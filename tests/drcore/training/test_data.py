@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -5,7 +6,7 @@ import pytest
 from drcore.errors import Problem
 from drcore.evaluation.labels import Example
 from drcore.training.data import read_data, with_splits
-from tests.pictures import encoded, eye, numbered
+from tests.pictures import dicom, encoded, eye, numbered
 
 
 def examples(count):
@@ -21,14 +22,14 @@ def labelled(site, *extra):
 
 
 def test_no_patient_is_on_both_sides_of_a_split():
-    splits = [each.split for each in with_splits(examples(200), {})]
+    splits = [each.split for each in with_splits(examples(200))]
     assert splits[::2] == splits[1::2]
     assert set(splits) == {"train", "val"}
 
 
 def test_patients_who_share_a_picture_are_split_together():
-    digests = {Path(str(number)): str(number % 200) for number in range(400)}
-    splits = [each.split for each in with_splits(examples(400), digests)]
+    twins = [replace(each, digest=str(n % 200)) for n, each in enumerate(examples(400))]
+    splits = [each.split for each in with_splits(twins)]
     assert splits[:200] == splits[200:]
     assert set(splits) == {"train", "val"}
 
@@ -51,3 +52,11 @@ def test_a_damaged_file_is_left_out_and_named(site):
     damaged = site.put("damaged.jpg", encoded(eye(size=128))[:900])
     data = read_data(labelled(site, "damaged.jpg,0,train,Q"))
     assert (len(data.photographs), list(data.unusable)) == (4, [damaged])
+
+
+def test_dicom_headers_name_the_patients_and_val_is_drawn_from_train(site):
+    for n in range(60):
+        site.put(f"train/{n % 2 * 2}/{n}.dcm", dicom(patient=f"P{n // 2}", mark=n))
+    splits = {(each.patient, each.split) for each in read_data(site.archive).photographs}
+    assert len(splits) == 30
+    assert {split for _, split in splits} == {"train", "val"}

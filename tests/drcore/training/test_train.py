@@ -10,12 +10,14 @@ import timm
 import torch
 
 from drcore.errors import Problem
+from drcore.evaluation.labels import read_labels
 from drcore.model.bundle import open_bundle
 from drcore.model.network import Network
+from drcore.model.scores import decide
 from drcore.model.torch_runtime import load_network
 from drcore.training import loop
 from drcore.training.cpu_speed import avoid_slow_gradients
-from drcore.training.data import read_data
+from drcore.training.data import Data, read_data
 from drcore.training.recipe import HoldOut, load_recipe
 from drcore.training.samples import Augmented
 from drcore.training.start import starting_network
@@ -32,6 +34,8 @@ batch = 4
 learning_rate = 1e-3
 lesion_share = 0.3
 pairs_from = 16
+mislit_share = 0.5
+label_noise = 0.04
 check_every = 24
 [grader.architecture]
 backbone = "mobilenetv3_small_100"
@@ -70,6 +74,8 @@ def test_a_recipe_file_trains_exports_and_screens(site, data):
     bundle = open_bundle(site.archive / "drscreen-training/bundle")
     assert bundle.weights("gate", "onnx") == open_bundle().weights("gate", "onnx")
     assert bundle.card.grader.size == 64
+    splits = [each.split for each in read_labels(site.archive / "drscreen-training/splits.csv")]
+    assert splits == [each.split for each in data.photographs]
     assert bundle.card.results["val"]["photographs"] == 2
     graded = json.loads(
         site.command("grade", site.archive / "0.jpg", "--json", "--model", bundle.folder).stdout
@@ -82,8 +88,17 @@ def test_every_recipe_trains_exports_and_screens_an_archive(site, data, name, mo
     site.put("6.jpg", b""), site.put("7.jpg", b"")  # using a test row would now stop the run
     recipe = load_recipe(name, epochs=1, start=None if name == "fine-tune" else "scratch")
     small = recipe.grader.model_copy(update={"batch": 4})
-    recipe = recipe.model_copy(update={"grader": small, "gate": None})
-    bundle = train(recipe, data, site.folder / "out", lambda *_: None)
+    recipe = recipe.model_copy(update={"grader": small})
+    bundle = train(recipe, Data(photographs=data.photographs), site.folder / "out", lambda *_: None)
+    default = open_bundle().card
+    assert bundle.card.terms == default.terms
+    assert [bundle.has_seen(each.digest) for each in data.photographs] == [True] * 4 + [False] * 4
+    if name == "fine-tune":  # two val photographs cannot choose any
+        assert bundle.card.calibration == default.calibration
+        assert bundle.card.thresholds == default.thresholds
+    if name.startswith("paper"):
+        probably_referable = np.array([0.3, 0.05, 0.2, 0.2, 0.25])
+        assert decide(probably_referable, bundle.card.thresholds) == (0, True)
     assert "<polyline" in (site.folder / "out/grader-curves.html").read_text()
     monkeypatch.setenv("DRSCREEN_MODEL", str(bundle.folder))
     site.put("visit/a.dcm", dicom(0, SICK))
@@ -93,11 +108,10 @@ def test_every_recipe_trains_exports_and_screens_an_archive(site, data, name, mo
     assert (site.home / visit["report"]).read_text().count("data:image/jpeg") == 2
 
 
-def test_fine_tuning_starts_from_the_default_weights_and_keeps_their_terms():
+def test_fine_tuning_starts_from_the_default_weights():
     recipe, default = load_recipe("fine-tune"), open_bundle()
     network = starting_network(recipe.grader, "grader", resuming=False)
     torch.testing.assert_close(network.state_dict(), load_network(default, "grader").state_dict())
-    assert recipe.terms == default.card.terms
 
 
 def test_backbone_weights_come_from_a_named_file(tmp_path):
@@ -106,8 +120,10 @@ def test_backbone_weights_come_from_a_named_file(tmp_path):
     course = load_recipe("paper1", start=str(path)).grader
     network = starting_network(course, "grader", resuming=False)
     torch.testing.assert_close(network.backbone.conv_stem.weight, weights["conv_stem.weight"])
-    with pytest.raises(Problem, match="cannot be started from"):
-        starting_network(load_recipe("paper2-b3", start=str(path)).grader, "grader", resuming=False)
+    whole_grader = str(open_bundle().folder / "grader.safetensors")
+    for name, wrong in (("paper2-b3", str(path)), ("default", whole_grader)):
+        with pytest.raises(Problem, match="cannot be started from"):
+            starting_network(load_recipe(name, start=wrong).grader, "grader", resuming=False)
 
 
 def test_the_best_weights_after_the_warm_up_epochs_are_kept(site, data, monkeypatch):
