@@ -5,16 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from drcore.evaluation.misses import Misses
-from drcore.evaluation.summary import Summary
+from drcore.evaluation.run import Evaluation
 from drcore.imaging.evidence import overlay
 from drcore.reports.files import write_page
 from drcore.reports.render import data_uri, render
 
-PAGE = "evaluation.html"
 
-
-def write_evaluation(folder: Path, labels: str, summary: Summary, misses: Misses) -> None:
+def write_evaluation(folder: Path, labels: str, evaluation: Evaluation) -> Path:
+    """Returns the page."""
+    summary, misses = evaluation.summary, evaluation.misses
     sources = {
         case.example.path: (
             data_uri(found.preview),
@@ -24,8 +23,9 @@ def write_evaluation(folder: Path, labels: str, summary: Summary, misses: Misses
         if (found := case.finding.result)
     }
     page = render("evaluation.html", labels=labels, all=summary, misses=misses, sources=sources)
-    write_page(folder / PAGE, page)
     write_page(folder / "evaluation.json", json.dumps(summary, indent=2) + "\n")
+    write_page(path := folder / "evaluation.html", page)
+    return path
 
 
 def write_curves(path: Path, part: str, history: Sequence[dict[str, Any]]) -> None:

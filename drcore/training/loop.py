@@ -54,11 +54,7 @@ class Training:
             {"params": [weight for weight in learnt if weight.ndim > 1]},
             {"params": [weight for weight in learnt if weight.ndim <= 1], "weight_decay": 0},
         ]
-        self.optimiser = torch.optim.AdamW(
-            groups,
-            weight_decay=course.weight_decay,
-            fused=True,
-        )
+        self.optimiser = torch.optim.AdamW(groups, weight_decay=course.weight_decay, fused=True)
         self.step = 0
         self.history: list[dict[str, Any]] = []
         if checkpoint.exists():
@@ -129,10 +125,9 @@ class Training:
     def _check(self, val: Sequence[Example], loss: float) -> None:
         logits, targets = predict(self.average, val)
         seen = self.step * self.course.batch
-        check = {"samples": seen, "loss": loss} | _measure(logits, targets, val)
-        check["val_loss"] = label_loss(
-            self.course, torch.tensor(logits), torch.tensor(targets)
-        ).item()
+        val_loss = label_loss(self.course, torch.tensor(logits), torch.tensor(targets)).item()
+        check = {"samples": seen, "loss": loss, "val_loss": val_loss}
+        check |= _measure(logits, targets, val)
         rivals = [each["val_accuracy"] for each in self.history[self.course.best_after :]]
         if self.kept is not self.average and check["val_accuracy"] > max(rivals, default=-1):
             self.kept.load_state_dict(self.average.state_dict())

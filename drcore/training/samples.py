@@ -139,8 +139,8 @@ class Augmented(Dataset[Sample]):
         else:
             pixels, lesions, beyond_mild = transplant(rng, donor, host.pixels)
             inside = host.inside
-        # Graders disagree over one or two spots, and a count of lesions cannot say "severe".
-        referable = 1.0 if beyond_mild >= 3 else UNKNOWN
+        # Graders disagree over a single spot, and a count of lesions cannot say "severe".
+        referable = UNKNOWN if beyond_mild == 1 else float(beyond_mild > 1)
         severe = 0.0 if beyond_mild < 10 else UNKNOWN
         targets = [1.0, referable, severe, UNKNOWN if host is None else 0.0]
         return _Subject(pixels, inside, targets, lesions)

@@ -11,21 +11,10 @@ from tempfile import TemporaryDirectory
 from drcore.errors import Problem
 from drcore.evaluation.labels import Example
 from drcore.evaluation.page import write_curves
-from drcore.evaluation.summary import Case, Summary, brief, summarise
-from drcore.model.bundle import (
-    HASH_START,
-    Bundle,
-    Calibration,
-    Card,
-    Part,
-    open_bundle,
-)
-from drcore.model.export import export
-from drcore.model.network import Network
-from drcore.model.screener import Screener
-from drcore.training import calibrate
+from drcore.model.bundle import HASH_START, Bundle, Part
+from drcore.training.bundling import results_on, with_gate, with_grader
 from drcore.training.data import Advance, Data, write_splits
-from drcore.training.loop import Training, predict
+from drcore.training.loop import Training
 from drcore.training.published import Published
 from drcore.training.recipe import Course, Recipe, starting_bundle
 from drcore.training.samples import Augmented
@@ -46,16 +35,18 @@ def train(recipe: Recipe, data: Data, folder: Path, advance: Advance) -> Bundle:
     if recipe.gate:
         gate = _fit(recipe, "gate", recipe.gate, data.for_gate(), [], folder, advance)
     fitted, val = (_split(data.photographs, split) for split in ("train", "val"))
-    results = {"start": _results(start, val, advance)} if start else {}
+    results = {"start": results_on(start, val, advance)} if start else {}
     with TemporaryDirectory() as scratch:
-        finish = partial(_finish, _with_gate(recipe, gate, start, Path(scratch)), recipe, advance)
+        finish = partial(
+            with_grader, with_gate(recipe, gate, start, Path(scratch)), recipe, advance
+        )
         source = recipe.grader.hold_out and recipe.grader.hold_out.source
         unseen = [each for each in fitted + val if each.source == source]
         others = [each for each in val if each.source != source]
         if unseen and others and (early := grader.before_hold_out_ended()):
-            results["unseen_camera"] = _results(finish(early, others), unseen, advance)
+            results["unseen_camera"] = results_on(finish(early, others), unseen, advance)
         bundle = finish(grader.kept, val)
-        results["val"] = _results(bundle, val, advance)
+        results["val"] = results_on(bundle, val, advance)
         training = {
             "recipe": recipe.model_dump(mode="json"),
             "photographs": dict(Counter(each.source for each in fitted)),
@@ -106,57 +97,6 @@ def _checkpoint(
         [path.name for path in marked],
     )
     return f"{part}-{sha256(repr(subject).encode()).hexdigest()[:8]}.pt"
-
-
-def _with_gate(recipe: Recipe, gate: Training | None, start: Bundle | None, folder: Path) -> Bundle:
-    """A bundle that lacks only its grader, with the start's calibration and thresholds."""
-    lender = start or open_bundle()
-    if gate:
-        files, architecture = export(gate.kept, folder, "gate"), gate.kept.architecture
-    else:
-        for suffix in ("onnx", "safetensors"):
-            (folder / f"gate.{suffix}").write_bytes(lender.weights("gate", suffix))
-        files, architecture = lender.card.files, lender.card.gate
-    card = Card(
-        name=recipe.name,
-        grader=recipe.grader.architecture,
-        gate=architecture,
-        calibration=start.card.calibration if start else Calibration(),
-        thresholds=lender.card.thresholds,
-        files=files,
-        terms=recipe.terms or lender.card.terms,
-    )
-    return Bundle(folder, card)
-
-
-def _finish(
-    bundle: Bundle, recipe: Recipe, advance: Advance, grader: Network, val: Sequence[Example]
-) -> Bundle:
-    """Exports the grader, calibrates it, and chooses its thresholds through the screening path."""
-    size = recipe.screening_size or grader.architecture.size
-    grader.architecture = grader.architecture.model_copy(update={"size": size})
-    files = bundle.card.files | export(grader, bundle.folder, "grader")
-    bundle = bundle.changed(grader=grader.architecture, files=files)
-    if grader.architecture.output == "ordinal":
-        fit = calibrate.fit_calibration(*predict(grader, val), bundle.card.calibration)
-        bundle = bundle.changed(calibration=fit)
-    cases = _screen(bundle, val, advance)
-    scored = [(case.example, found.scores) for case in cases if (found := case.finding.result)]
-    before = bundle.card.thresholds
-    gate = calibrate.gate_thresholds(scored) if recipe.gate else before
-    return bundle.changed(thresholds=calibrate.referral_thresholds(recipe, scored, gate, before))
-
-
-def _results(bundle: Bundle, examples: Sequence[Example], advance: Advance) -> Summary:
-    return brief(summarise(_screen(bundle, examples, advance)))
-
-
-def _screen(bundle: Bundle, examples: Sequence[Example], advance: Advance) -> list[Case]:
-    cases: list[Case] = []
-    for finding in Screener(bundle).screen([example.path for example in examples]):
-        cases.append(Case(examples[len(cases)], finding))
-        advance("Measuring", len(cases), len(examples))
-    return cases
 
 
 def _split(examples: Sequence[Example], split: str) -> list[Example]:

@@ -11,6 +11,7 @@ import typer
 from drcore.errors import Problem
 from drscreen.commands.screen import AsJson, Model
 from drscreen.commands.site import open_site
+from drscreen.figures import print_summary
 from drscreen.terminal import counted, plain, progress
 
 _LABELS = "A CSV with file and grade columns, or a folder with a folder for each grade."
@@ -61,8 +62,10 @@ def train(
         bundle = training.train(chosen, data, out, advance)
     results: dict[str, Any] = bundle.card.results
     if "start" in results:
-        _print("The starting bundle, on the val split", results["start"])
-    _print("The new bundle, on the val split, which also chose its thresholds", results["val"])
+        print_summary("The starting bundle, on the val split", results["start"])
+    print_summary(
+        "The new bundle, on the val split, which also chose its thresholds", results["val"]
+    )
     print(f"Learning curves: {out / 'grader-curves.html'}")
     if "start" in results and any(results["val"][name] < results["start"][name] for name in _VITAL):
         print(f"{bundle.folder} finds referable disease less well than its start. Keep the start.")
@@ -88,10 +91,9 @@ def evaluate(
 ) -> None:
     """Measure a model against labelled photographs, through the same path as screening."""
     from drcore.evaluation.labels import read_labels, select
-    from drcore.evaluation.misses import Misses
-    from drcore.evaluation.page import PAGE, write_evaluation
-    from drcore.evaluation.site_threshold import for_site, was_trained_on
-    from drcore.evaluation.summary import Case, summarise
+    from drcore.evaluation.page import write_evaluation
+    from drcore.evaluation.run import evaluated
+    from drcore.evaluation.site_threshold import for_site
     from drcore.model.bundle import open_bundle
     from drcore.settings import load_settings
     from drcore.store.database import make_home
@@ -100,36 +102,27 @@ def evaluate(
     settings = load_settings()
     bundle = open_bundle(model or settings.model)
     examples = select(read_labels(labels), split=split, source=source)
-    misses, cases = Misses(), []
+    if not out:
+        make_home(settings)  # it is private, and the page shows patients' photographs
+        out = settings.home / "evaluations" / bundle.version
+    findings = screen_files([example.path for example in examples], bundle, settings)
     with progress() as advance:
-        findings = screen_files([example.path for example in examples], bundle, settings)
-        told = (Case(e.told_by(f.header), f) for e, f in zip(examples, findings, strict=True))
-        for case in misses.sift(told):
-            cases.append(case)
-            advance("Grading", len(cases), len(examples))
-    seen = sum(was_trained_on(case, bundle) for case in cases)
-    results: dict[str, Any] = summarise(cases) | {"model": bundle.version, "trained_on": seen}
-    if "accuracy" not in results:
-        raise Problem(f"No file of {labels} gives a picture. The first: {cases[0].finding.reason}.")
+        run = evaluated(bundle, examples, findings, lambda n: advance("Grading", n, len(examples)))
     tuned = None
     try:
-        if not out:
-            make_home(settings)  # the page shows patients' photographs
-        out = out or settings.home / "evaluations" / bundle.version
         if sensitivity:
-            tuned = for_site(bundle, cases, sensitivity).copied_to(out / "bundle")
-            results["site"] = tuned.card.results["site"]
+            tuned = for_site(bundle, run.cases, sensitivity).copied_to(out / "bundle")
+            run.summary["site"] = tuned.card.results["site"]
     finally:  # a refused threshold must not cost the evaluation
         if as_json:
-            print(json.dumps(results, indent=2))
+            print(json.dumps(run.summary, indent=2))
         else:
-            _print(f"Model {bundle.version}", results)
-        if out:
-            title = ", ".join(filter(None, (labels.name, source, split)))
-            write_evaluation(out, title, results, misses)
-            print(f"Open {plain(str(out / PAGE))}", file=sys.stderr)
+            print_summary(f"Model {bundle.version}", run.summary)
+        page = write_evaluation(out, ", ".join(filter(None, (labels.name, source, split))), run)
+        print(f"Open {plain(str(page))}", file=sys.stderr)
     if tuned and not as_json:
-        _print(f"At {results['site']['threshold']}, on other patients", results["site"]["check"])
+        site = run.summary["site"]
+        print_summary(f"At a threshold of {site['threshold']}, on other patients", site["check"])
         print(f"Screen with it by setting DRSCREEN_MODEL={tuned.folder.resolve()}")
 
 
@@ -158,25 +151,3 @@ def rescreen() -> None:
     settings, database = open_site()
     print(f"Queued {counted(site_model.rescreen(database, settings), 'file')}, behind new work.")
     print("After `run` or the workers have done them, see `drscreen export changes`.")
-
-
-def _print(title: str, results: Any) -> None:
-    outcomes = ", ".join(f"{count:,} {name}" for name, count in results["outcomes"].items())
-    files, patients = (
-        counted(results["photographs"], "file"),
-        counted(results["patients"], "patient"),
-    )
-    print(f"{title}: {files} of {patients} ({outcomes})")
-    if results.get("trained_on"):
-        print(f"  It trained on {results['trained_on']:,} of them, so these figures flatter it.")
-    _print_figures(results)
-    if visits := results.get("visits"):
-        print(f"  {counted(visits['count'], 'two-eye visit')}, {visits['referable']:,} referable")
-        _print_figures(visits)
-
-
-def _print_figures(results: Any) -> None:
-    for name, (low, high) in results["intervals"].items():
-        if results[name] is not None:
-            interval = f"  (95%: {low:.3f} to {high:.3f})" if low is not None else ""
-            print(f"  {name.replace('_', ' '):<26}{results[name]:.3f}{interval}")
