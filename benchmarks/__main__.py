@@ -8,11 +8,14 @@ The work folder takes 13 GB and 2.5 million files. fastdrs is timed too, if it i
 import sys
 from pathlib import Path
 
+from benchmarks.ceiling import ceiling
 from benchmarks.scale import full_database, sweeps
 from benchmarks.startup import startup
 from benchmarks.throughput import compressed, lossless
 
-GROUPS = {each.__name__: each for each in (compressed, lossless, startup, sweeps, full_database)}
+GROUPS = {
+    each.__name__: each for each in (compressed, lossless, startup, sweeps, full_database, ceiling)
+}
 
 
 def main(originals, work, *chosen):

@@ -46,10 +46,11 @@ class Inaccessible(Unreadable):
 def whole_picture(pixels: Pixels, side: int) -> Picture:
     """Reduced by the same steps as a JPEG, so that both forms of a picture crop alike."""
     height, width = pixels.shape[:2]
-    # SHA-256 of so many pixels would take longer than the network.
-    digest = blake3(np.ascontiguousarray(pixels).data).hexdigest()
-    while min(pixels.shape[:2]) // 2 >= side and len(pixels) > height // 8:
-        pixels = halve(pixels)
+    half = halve(pixels)
+    # A quarter of the pixels name it as surely, and all of them would take half the network's time.
+    digest = blake3(half.data).hexdigest()
+    while min(half.shape[:2]) >= side and len(pixels) > height // 8:
+        pixels, half = half, halve(half)
     return Picture(pixels=pixels, width=width, height=height, digest=digest)
 
 
