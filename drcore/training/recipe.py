@@ -56,6 +56,8 @@ class Course(Record):
     """On a CPU, wide and strided depthwise kernels stay as they start: they slow each step most."""
     frozen: tuple[str, ...] = ()
     """Backbone modules that stay as they start."""
+    thaw_from: int | None = Field(default=None, ge=0)
+    """From this sample on, those learn too."""
     balance: float = Field(default=0.65, ge=0, le=1)
     """Each source-and-label group is drawn by its size to this power."""
     lesion_share: float = Field(default=0, ge=0, le=1)
