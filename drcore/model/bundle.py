@@ -20,7 +20,7 @@ HASH_START = 8
 Part = Literal["grader", "gate"]
 Probability = Annotated[float, Field(ge=0, le=1)]
 # Under a half for grades 3 and 4, because seeing such an eye late costs more than early.
-_USUAL_GRADES = (0.5, 0.5, 0.4, 0.3)
+_USUAL_GRADES = (0.5, 0.5, 0.4, 0.4)
 
 
 class Calibration(Record):

@@ -56,8 +56,8 @@ def rephotograph(rng: Generator, pixels: Pixels) -> Pixels:
     # Public sets are smoothed by JPEG. Without noise, a network fails on camera originals.
     if rng.random() < 0.65:
         pixels = add_noise(rng, pixels, rng.uniform(0.3, 3.0))
-    if rng.random() < 0.3:
-        quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(50, 95))]
+    if rng.random() < 0.2:
+        quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(55, 95))]
         encoded = cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), quality)[1]
         pixels = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB))
     return pixels

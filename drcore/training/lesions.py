@@ -16,9 +16,6 @@ from drcore.imaging.field import Crop, Floats, Pixels, crop_to_field
 
 MICROANEURYSM = 1
 ANY_LESION = 15  # mask bits: microaneurysm, haemorrhage, hard exudate, soft exudate
-_ONLY_MILD = (
-    0.2  # the share of transplants with microaneurysms alone, to teach where referral starts
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,12 +54,10 @@ def read_donor(photograph: Path, size: int) -> Donor:
 
 def transplant(rng: Generator, donor: Donor, pixels: Pixels) -> tuple[Pixels, Pixels, int]:
     """The pixels with some of the donor's lesions, their mask, and how many are beyond mild."""
-    available = np.arange(1, len(donor.beyond_mild))
-    if rng.random() < _ONLY_MILD and not donor.beyond_mild[available].all():
-        available = available[~donor.beyond_mild[available]]
-    count = min(len(available), int(np.exp(rng.uniform(np.log(3), np.log(40)))))
-    chosen = np.zeros_like(donor.beyond_mild)
-    chosen[rng.choice(available, count, replace=False)] = True
+    available = len(donor.beyond_mild) - 1
+    count = min(available, int(np.exp(rng.uniform(np.log(3), np.log(40)))))
+    chosen = np.zeros(available + 1, bool)
+    chosen[1 + rng.choice(available, count, replace=False)] = True
     mask = chosen[donor.lesions]
     pixels = pixels.copy()
     shade = donor.shade[mask] ** rng.uniform(0.8, 1.3)

@@ -45,10 +45,11 @@ class Training:
         self.network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.average = copy.deepcopy(self.network).eval()
         self.kept = self.average if course.best_after is None else copy.deepcopy(self.average)
+        for name in course.frozen:
+            self.network.backbone.get_submodule(name).requires_grad_(False).eval()
         if course.freeze_slow_kernels and course.start != "scratch" and self.device.type == "cpu":
             avoid_slow_gradients(self.network)
         learnt = [weight for weight in self.network.parameters() if weight.requires_grad]
-        self._learnt = set(learnt)
         groups: list[dict[str, Any]] = [
             {"params": [weight for weight in learnt if weight.ndim > 1]},
             {"params": [weight for weight in learnt if weight.ndim <= 1], "weight_decay": 0},
@@ -102,10 +103,10 @@ class Training:
         for group in self.optimiser.param_groups:
             group["lr"] = self.course.learning_rate * rate
         torch.manual_seed(self.seed + self.step)  # dropout repeats after a resume
-        paired = self._has_reached(self.course.pairs_from)
+        start = self.course.pairs_from
+        paired = start is not None and self.step * self.course.batch >= start
         # Half as many pictures are too few for the head's batch statistics.
         self.network.head.train(not paired)
-        self._freeze(not self._has_reached(self.course.thaw_from))
         with half_precision(self.device):
             logits, heatmaps = self.network(pictures)
         on_labels = label_loss(self.course, logits, targets)
@@ -120,14 +121,6 @@ class Training:
             if kept.is_floating_point():
                 kept.lerp_(latest[name], share)
         return on_labels.item()
-
-    def _has_reached(self, sample: int | None) -> bool:
-        return sample is not None and self.step * self.course.batch >= sample
-
-    def _freeze(self, frozen: bool) -> None:
-        for name in self.course.frozen:
-            for weight in self.network.backbone.get_submodule(name).train(not frozen).parameters():
-                weight.requires_grad_(not frozen and weight in self._learnt)
 
     def _check(self, val: Sequence[Example], loss: float) -> None:
         logits, targets = predict(self.average, val)

@@ -11,9 +11,7 @@ def label_loss(course: Course, logits: Tensor, targets: Tensor) -> Tensor:
         # A target's height is its class weight. This is how torch averages weighted classes.
         return functional.cross_entropy(logits, targets, reduction="sum") / targets.sum()
     known = (~targets.isnan()).float()
-    right = (logits * (2 * targets.nan_to_num() - 1)).sigmoid()
-    observed = course.label_noise + (1 - 2 * course.label_noise) * right
-    return -(known * observed.clamp(min=1e-30).log()).mean()
+    return functional.binary_cross_entropy_with_logits(logits, targets.nan_to_num(), known)
 
 
 def disagreement(logits: Tensor) -> Tensor:

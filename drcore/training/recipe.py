@@ -12,7 +12,7 @@ from drcore.model.architecture import Architecture, Record
 from drcore.model.bundle import NAME, Bundle, open_bundle
 
 _BUILT_IN = Path(str(files("drcore.training") / "recipes"))
-_FOR_CAMERA = {"balance", "hold_out", "lesion_share", "mislit_share", "pairs_from"}
+_FOR_CAMERA = {"balance", "hold_out", "lesion_share", "pairs_from"}
 
 
 class HoldOut(Record):
@@ -56,16 +56,10 @@ class Course(Record):
     """On a CPU, wide and strided depthwise kernels stay as they start: they slow each step most."""
     frozen: tuple[str, ...] = ()
     """Backbone modules that stay as they start."""
-    thaw_from: int | None = Field(default=None, ge=0)
-    """From this sample on, those learn too."""
     balance: float = Field(default=0.65, ge=0, le=1)
     """Each source-and-label group is drawn by its size to this power."""
     lesion_share: float = Field(default=0, ge=0, le=1)
     """The share of samples that carry marked lesions."""
-    mislit_share: float = Field(default=0, ge=0, le=1)
-    """The share that are given shadows and stray light."""
-    label_noise: float = Field(default=0, ge=0, lt=0.5)
-    """The chance that an ordinal label is wrong. A label that looks wrong then teaches less."""
     pairs_from: int | None = Field(default=None, ge=0, multiple_of=2)
     """From this sample on, each picture is shown twice, differently, and the answers must agree."""
     hold_out: HoldOut | None = None

@@ -17,7 +17,6 @@ from drcore.imaging.normalise import normalise
 from drcore.model.architecture import Architecture
 from drcore.training import augment
 from drcore.training.lesions import read_donor, transplant
-from drcore.training.lighting import mislight
 from drcore.training.recipe import Course
 
 UNKNOWN = np.nan  # a target that the loss leaves out
@@ -139,8 +138,8 @@ class Augmented(Dataset[Sample]):
         else:
             pixels, lesions, beyond_mild = transplant(rng, donor, host.pixels)
             inside = host.inside
-        # Graders disagree over a single spot, and a count of lesions cannot say "severe".
-        referable = UNKNOWN if beyond_mild == 1 else float(beyond_mild > 1)
+        # Graders disagree over one or two spots, and a count of lesions cannot say "severe".
+        referable = 1.0 if beyond_mild >= 3 else UNKNOWN
         severe = 0.0 if beyond_mild < 10 else UNKNOWN
         targets = [1.0, referable, severe, UNKNOWN if host is None else 0.0]
         return _Subject(pixels, inside, targets, lesions)
@@ -182,8 +181,6 @@ class Augmented(Dataset[Sample]):
         # The gate must also see outlines as they come, since an upright square is common.
         if self.course.architecture.output != "gate" or rng.random() < 0.6:
             pixels, inside, lesions = augment.move(rng, pixels, inside, lesions)
-        if rng.random() < self.course.mislit_share:
-            pixels = mislight(rng, pixels)
         pixels = augment.rephotograph(rng, pixels)
         return _sample(self.course.architecture, pixels, inside, targets, lesions)
 

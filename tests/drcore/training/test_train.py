@@ -1,6 +1,5 @@
 import copy
 import json
-from functools import partial
 from importlib.resources import files
 
 import numpy as np
@@ -19,7 +18,6 @@ from drcore.model.torch_runtime import load_network
 from drcore.training import loop
 from drcore.training.cpu_speed import avoid_slow_gradients
 from drcore.training.data import Data, read_data
-from drcore.training.losses import label_loss
 from drcore.training.recipe import HoldOut, load_recipe
 from drcore.training.samples import Augmented
 from drcore.training.start import starting_network
@@ -36,8 +34,6 @@ batch = 4
 learning_rate = 1e-3
 lesion_share = 0.3
 pairs_from = 16
-mislit_share = 0.5
-label_noise = 0.04
 check_every = 24
 [grader.architecture]
 backbone = "mobilenetv3_small_100"
@@ -140,37 +136,6 @@ def test_the_best_weights_after_the_warm_up_epochs_are_kept(site, data, monkeypa
         lambda *_: seen.append(copy.deepcopy(training.average.state_dict())),
     )
     torch.testing.assert_close(kept.state_dict(), seen[2])
-
-
-def test_frozen_layers_learn_only_once_they_thaw(site, data):
-    facts = {"samples": 12, "frozen": ("conv_stem", "bn1"), "thaw_from": 8}
-    course = load_recipe("archive/tiny.toml").grader.model_copy(update=facts)
-    training = loop.Training(course, "grader", site.folder / "thaw.pt", 0)
-    layers = training.network.backbone
-
-    def state():
-        return layers.conv_stem.weight.sum().item(), layers.bn1.running_var.sum().item()
-
-    start, moved = state(), []
-    training.run(
-        Augmented(fitted(data), [], course, 0),
-        fitted(data),
-        lambda *_: moved.append(np.not_equal(state(), start).tolist()),
-    )
-    assert moved == [[False, False], [False, False], [True, True]]
-
-
-def test_a_label_that_looks_wrong_teaches_less_when_labels_are_noisy():
-    logits, targets = torch.tensor([[-6.0, 0, 0, 0]]), torch.tensor([[1, 0, 0, np.nan]])
-    exact = load_recipe("fine-tune").grader
-    reference = torch.nn.functional.binary_cross_entropy_with_logits
-    expected = reference(logits[:, :3], targets[:, :3], reduction="sum") / 4
-    torch.testing.assert_close(label_loss(exact, logits, targets), expected)
-    exactly, noisily = (
-        torch.func.grad(partial(label_loss, course))(logits, targets)[0, 0]
-        for course in (exact, load_recipe("default").grader)
-    )
-    assert exactly < 10 * noisily < 0
 
 
 def test_an_interrupted_run_ends_with_the_same_weights(site, data, monkeypatch):
