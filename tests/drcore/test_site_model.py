@@ -1,12 +1,10 @@
 """Changing the model."""
 
-import shutil
-
 import pytest
 
 from drcore import site_model
 from drcore.errors import Problem
-from drcore.model.bundle import DEFAULT_BUNDLE, Bundle, open_bundle
+from drcore.model.bundle import open_bundle
 from drcore.model.screener import Screener
 from drcore.store import news
 from tests.pictures import SICK
@@ -17,11 +15,10 @@ from worker.station import Station
 @pytest.fixture(scope="module")
 def lenient(tmp_path_factory):
     """The default model, shifted so that it finds nothing."""
-    folder = shutil.copytree(DEFAULT_BUNDLE, tmp_path_factory.mktemp("model") / "lenient")
     card = open_bundle().card
     calibration = card.calibration.model_copy(update={"shift": (-40.0,) * 4})
-    bundle = Bundle(folder, card).changed(calibration=calibration)
-    bundle.save_card()
+    shifted = open_bundle().changed(calibration=calibration)
+    bundle = shifted.copied_to(tmp_path_factory.mktemp("model") / "lenient")
     return Screener(bundle)
 
 
