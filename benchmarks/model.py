@@ -50,7 +50,7 @@ def main(folder, model=None):
     tested = [
         each for each in data.photographs if (each.source, each.split) == ("deepdrid", "test")
     ]
-    referable = [each.path for each in tested if each.grade >= 2]
+    referable = [each.path for each in tested if each.referable]
     plain = sensitivity(referable)
     print(f"Sensitivity on {len(referable)} referable deepdrid test photographs: {plain:.1f}%")
     with tempfile.TemporaryDirectory() as scratch:

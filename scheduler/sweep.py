@@ -13,6 +13,7 @@ from drcore.store.database import Database
 from scheduler.walk import Listings, Walk, check_root
 
 _BATCH = 8000  # keys are hashes, so a small batch would rewrite most of their index for few rows
+_FIRST_ANALYSIS = 2000  # rows; until then PostgreSQL plans each query as if the table were empty
 _FOLDERS_NOTED = 100
 T = TypeVar("T")
 
@@ -65,7 +66,7 @@ def _sweep(
             with database.alone() as connection:
                 archives.record(connection, row, unsettled, started)
                 rows += len(unsettled)
-                if rows >= max(_BATCH, 2 * rows_when_analysed):
+                if rows >= max(_FIRST_ANALYSIS, 2 * rows_when_analysed):
                     archives.refresh_statistics(connection)
                     rows_when_analysed = rows
         found += len(entries)

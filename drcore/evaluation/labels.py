@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from drcore.errors import Problem
+from drcore.screening.grades import Grade
 from drcore.screening.identity import EYE_MARKS, Eye, Header
 from drcore.spreadsheet import read_rows
 
@@ -57,6 +58,10 @@ class Example:
     named: bool = True
     """False when `patient` is only a guess from the file's name."""
     digest: str = ""
+
+    @property
+    def referable(self) -> bool:
+        return self.grade is not None and Grade(self.grade).referable
 
     def told_by(self, header: Header) -> "Example":
         """Takes from a DICOM header what the labels leave out."""

@@ -6,19 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from drcore.evaluation.run import Evaluation
-from drcore.imaging.evidence import overlay
 from drcore.reports.files import write_page
-from drcore.reports.render import data_uri, render
+from drcore.reports.render import embedded_pair, render
 
 
 def write_evaluation(folder: Path, labels: str, evaluation: Evaluation) -> Path:
     """Returns the page."""
     summary, misses = evaluation.summary, evaluation.misses
     sources = {
-        case.example.path: (
-            data_uri(found.preview),
-            data_uri(overlay(found.preview, found.heatmap)),
-        )
+        case.example.path: embedded_pair(found.preview, found.heatmap)
         for case in misses.missed + misses.false_alarms
         if (found := case.finding.result)
     }

@@ -12,7 +12,6 @@ from drcore.errors import Problem
 from drcore.evaluation.summary import Case, Summary, brief, summarise
 from drcore.model.bundle import Bundle, Thresholds
 from drcore.model.scores import decide, threshold_for
-from drcore.screening.grades import Grade
 
 _DOUBT = 0.05
 _FEWEST_OTHERS = 20  # patients with no referable disease, to show what the threshold costs
@@ -38,7 +37,7 @@ def for_site(bundle: Bundle, cases: Sequence[Case], sensitivity: float) -> Bundl
     probabilities = [
         case.scores.referable_probability
         for case in choosing
-        if case.scores and (case.example.grade or 0) >= Grade.MODERATE
+        if case.scores and case.example.referable
     ]
     # The most misses among these patients that would still show the target with that confidence.
     allowed = max(0, binom.ppf(_DOUBT, choosers, 1 - sensitivity) - 1)
@@ -81,7 +80,7 @@ def _halves(cases: Sequence[Case]) -> tuple[list[Case], list[Case]]:
 
 
 def _referable(cases: Sequence[Case]) -> set[str]:
-    return {case.example.patient for case in cases if (case.example.grade or 0) >= Grade.MODERATE}
+    return {case.example.patient for case in cases if case.example.referable}
 
 
 def _regraded(case: Case, thresholds: Thresholds) -> Case:

@@ -49,8 +49,8 @@ def whole_picture(pixels: Pixels, side: int) -> Picture:
     half = halve(pixels)
     # A quarter of the pixels name it as surely, and all of them would take half the network's time.
     digest = blake3(half.data).hexdigest()
-    while min(half.shape[:2]) >= side and len(pixels) > height // 8:
-        pixels, half = half, halve(half)
+    while min(pixels.shape[:2]) // 2 >= side and len(pixels) > height // 8:
+        pixels = half if len(pixels) == height else halve(pixels)
     return Picture(pixels=pixels, width=width, height=height, digest=digest)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from drcore.errors import Problem
 from drcore.reports.paths import INDEX, report_path
-from drcore.reports.render import data_uri, render
+from drcore.reports.render import embedded_pair, render
 from drcore.screening.report import Report
 from drcore.store import archives, overview
 from drcore.store.database import Database
@@ -23,12 +23,7 @@ def write_report(
     *,
     replaced: bool = False,
 ) -> None:
-    from drcore.imaging.evidence import overlay  # OpenCV is slow to import
-
-    sources = {
-        result_id: (data_uri(preview), data_uri(overlay(preview, heatmap)))
-        for result_id, (preview, heatmap) in pictures.items()
-    }
+    sources = {result_id: embedded_pair(*stored) for result_id, stored in pictures.items()}
     successor = Path(report_path(report.reference, version + 1)).name if replaced else None
     page = render(
         "report.html", report=report, version=version, sources=sources, successor=successor

@@ -52,5 +52,9 @@ def percent(probability: float) -> str:
     return ">99%" if probability >= 0.995 else f"{probability:.0%}"
 
 
-def data_uri(jpeg: bytes) -> str:
-    return "data:image/jpeg;base64," + b64encode(jpeg).decode()
+def embedded_pair(preview: bytes, heatmap: bytes) -> tuple[str, ...]:
+    """The photograph and its overlay, as sources for a page that stands alone."""
+    from drcore.imaging.evidence import overlay  # OpenCV is slow to import
+
+    pair = preview, overlay(preview, heatmap)
+    return tuple("data:image/jpeg;base64," + b64encode(jpeg).decode() for jpeg in pair)

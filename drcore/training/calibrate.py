@@ -43,7 +43,7 @@ def referral_thresholds(
     likeliest = gate.model_copy(update={"grades": None, "unsure": 0.5})
     if recipe.grader.architecture.output == "softmax":
         return likeliest
-    referable = [scores.referable_probability for each, scores in val if (each.grade or 0) >= 2]
+    referable = [scores.referable_probability for each, scores in val if each.referable]
     refer = threshold_for(referable, recipe.sensitivity)
     unsure = threshold_for(referable, recipe.review_sensitivity)
     if len(referable) < _ENOUGH_TO_CHOOSE and before.grades:

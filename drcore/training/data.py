@@ -67,7 +67,7 @@ def read_data(
             advance("Checking the files", len(usable) + len(unusable), len(listed))
     photographs = with_splits(usable)
     for split in ("train", "val"):
-        sides = Counter((each.grade or 0) >= 2 for each in photographs if each.split == split)
+        sides = Counter(each.referable for each in photographs if each.split == split)
         if len(sides) < 2:
             raise Problem(
                 f"The {split} split of {labels} has {sides[True]} referable photographs and "
