@@ -19,8 +19,8 @@ NAME = r"^[\w.-]{1,60}$"
 HASH_START = 8
 Part = Literal["grader", "gate"]
 Probability = Annotated[float, Field(ge=0, le=1)]
-# Under a half for grades 3 and 4, because seeing such an eye late costs more than early.
-_USUAL_GRADES = (0.5, 0.5, 0.4, 0.4)
+# Under a half for grade 4, because seeing such an eye late costs far more than early.
+_USUAL_GRADES = (0.5, 0.5, 0.5, 0.3)
 
 
 class Calibration(Record):

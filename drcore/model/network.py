@@ -43,9 +43,15 @@ class Network(nn.Module):
         return [self.backbone.forward_features(pictures)]
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
-        explained = self.neck(self.stages(pictures.permute(0, 3, 1, 2)))
+        return self.answer(self.features(pictures))
+
+    def features(self, pictures: Tensor) -> Tensor:
+        features: Tensor = self.neck(self.stages(pictures.permute(0, 3, 1, 2)))
+        return features
+
+    def answer(self, explained: Tensor) -> tuple[Tensor, Tensor]:
         # Half precision is too coarse for the pooled features' small differences.
-        with torch.autocast(pictures.device.type, enabled=False):
+        with torch.autocast(explained.device.type, enabled=False):
             steps = _through(self.ending, explained.float())
             logits, weights = self.head(steps[-1])
             if self.ending:

@@ -9,15 +9,21 @@ from numpy.random import Generator
 from drcore.imaging.field import Floats, Pixels
 
 
-def move(rng: Generator, pixels: Pixels, inside: Pixels, *masks: Pixels) -> list[Pixels]:
-    """Turns, mirrors, stretches and clips a crop, with its field and any masks."""
-    size = len(pixels)
+def draw_movement(rng: Generator, size: int) -> Floats:
+    """An affine matrix that turns, mirrors and stretches."""
     angle = rng.uniform(0, 2 * np.pi)
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     stretch = np.exp(rng.uniform(-0.09, 0.09))
     linear = turn @ np.diag([rng.choice([-1, 1]) * stretch, 1 / stretch]) * rng.uniform(0.95, 1.1)
     centre = np.full(2, (size - 1) / 2)
-    matrix = np.column_stack([linear, centre - linear @ centre + rng.normal(0, size / 100, 2)])
+    return np.column_stack([linear, centre - linear @ centre + rng.normal(0, size / 100, 2)])
+
+
+def move(
+    rng: Generator, matrix: Floats, pixels: Pixels, inside: Pixels, *masks: Pixels
+) -> list[Pixels]:
+    """Moves a crop with its field and any masks, and may clip it."""
+    size = len(pixels)
     pixels = cv2.warpAffine(pixels, matrix, (size, size), flags=cv2.INTER_CUBIC)
     inside, *moved = (
         cv2.warpAffine(mask, matrix, (size, size), flags=cv2.INTER_NEAREST)
@@ -56,8 +62,8 @@ def rephotograph(rng: Generator, pixels: Pixels) -> Pixels:
     # Public sets are smoothed by JPEG. Without noise, a network fails on camera originals.
     if rng.random() < 0.65:
         pixels = add_noise(rng, pixels, rng.uniform(0.3, 3.0))
-    if rng.random() < 0.2:
-        quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(55, 95))]
+    if rng.random() < 0.3:
+        quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 95))]
         encoded = cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), quality)[1]
         pixels = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB))
     return pixels

@@ -16,7 +16,8 @@ from drcore.model.network import Network
 from drcore.model.screener import Screener
 from drcore.training import calibrate
 from drcore.training.data import Advance
-from drcore.training.loop import Training, predict
+from drcore.training.inference import predict
+from drcore.training.loop import Training
 from drcore.training.recipe import Recipe
 
 

@@ -44,10 +44,10 @@ def referral_thresholds(
     if recipe.grader.architecture.output == "softmax":
         return likeliest
     referable = [scores.referable_probability for each, scores in val if each.referable]
+    if len(referable) < _ENOUGH_TO_CHOOSE and before.grades:
+        return gate.model_copy(update={"grades": before.grades, "unsure": before.unsure})
     refer = threshold_for(referable, recipe.sensitivity)
     unsure = threshold_for(referable, recipe.review_sensitivity)
-    if len(referable) < _ENOUGH_TO_CHOOSE and before.grades:
-        refer, unsure = before.grades[1], before.unsure
     return likeliest.referring_from(refer).model_copy(update={"unsure": unsure})
 
 

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -21,14 +22,16 @@ from drcore.model.memory import reuse_freed_memory
 from drcore.model.network import Network
 from drcore.screening.grades import Grade
 from drcore.training.cpu_speed import avoid_slow_gradients
-from drcore.training.losses import disagreement, label_loss, lesion_loss
+from drcore.training.inference import half_precision, loaders, predict
+from drcore.training.losses import disagreement, label_loss, lesion_loss, lesson_loss
 from drcore.training.published import Published
 from drcore.training.recipe import Course
-from drcore.training.samples import Augmented, Plain, Sample
+from drcore.training.samples import Augmented, Sample
 from drcore.training.start import starting_network
 
 _SAVE_EVERY = 100  # steps
 _LESION_WEIGHT = 0.1
+_LESSON_WEIGHT = 2.0
 
 
 class Training:
@@ -49,12 +52,7 @@ class Training:
             self.network.backbone.get_submodule(name).requires_grad_(False).eval()
         if course.freeze_slow_kernels and course.start != "scratch" and self.device.type == "cpu":
             avoid_slow_gradients(self.network)
-        learnt = [weight for weight in self.network.parameters() if weight.requires_grad]
-        groups: list[dict[str, Any]] = [
-            {"params": [weight for weight in learnt if weight.ndim > 1]},
-            {"params": [weight for weight in learnt if weight.ndim <= 1], "weight_decay": 0},
-        ]
-        self.optimiser = torch.optim.AdamW(groups, weight_decay=course.weight_decay, fused=True)
+        self.optimiser = _optimiser(self.network, course)
         self.step = 0
         self.history: list[dict[str, Any]] = []
         if checkpoint.exists():
@@ -75,7 +73,7 @@ class Training:
             raise Problem(f"{self.checkpoint} has trained for longer. Choose another --out.")
         numbers = range(self.step * batch, steps * batch)
         losses = []
-        for sample in DataLoader(samples, batch, sampler=numbers, num_workers=_loaders()):
+        for sample in DataLoader(samples, batch, sampler=numbers, num_workers=loaders()):
             losses.append(self._learn(sample, self.step / steps))
             self.step += 1
             checking = self.step * batch % check_every < batch or self.step == steps
@@ -97,21 +95,26 @@ class Training:
         return early
 
     def _learn(self, sample: Sample, progress: float) -> float:
-        pictures, targets, lesions = (torch.as_tensor(part).to(self.device) for part in sample)
+        pictures, targets, lesions, taught = (
+            torch.as_tensor(part).to(self.device) for part in sample
+        )
         left = (1 - progress) / self.course.decay_share if self.course.decay_share else 1
         rate = min(1, (self.step + 1) / self.course.warm_up, left)
         for group in self.optimiser.param_groups:
-            group["lr"] = self.course.learning_rate * rate
+            group["lr"] = group["peak"] * rate
         torch.manual_seed(self.seed + self.step)  # dropout repeats after a resume
         start = self.course.pairs_from
         paired = start is not None and self.step * self.course.batch >= start
         # Half as many pictures are too few for the head's batch statistics.
         self.network.head.train(not paired)
         with half_precision(self.device):
-            logits, heatmaps = self.network(pictures)
+            features = self.network.features(pictures)
+        logits, heatmaps = self.network.answer(features)
         on_labels = label_loss(self.course, logits, targets)
         self.optimiser.zero_grad()
         loss = on_labels + _LESION_WEIGHT * lesion_loss(heatmaps, lesions)
+        if taught.numel():
+            loss = loss + _LESSON_WEIGHT * lesson_loss(features, taught)
         torch.autograd.backward(loss + disagreement(logits) if paired else loss)
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), self.course.clip)
         self.optimiser.step()
@@ -157,15 +160,20 @@ class Training:
         self.step, self.history = state["step"], state["history"]
 
 
-def predict(network: Network, examples: Sequence[Example]) -> tuple[Floats, Floats]:
-    """The logits for each example, and their targets."""
-    device = next(network.parameters()).device
-    logits, targets = [], []
-    for sample in DataLoader(Plain(examples, network.architecture), 8, num_workers=_loaders()):
-        with torch.inference_mode(), half_precision(device):
-            logits.append(network(sample.picture.to(device))[0].cpu().numpy())
-        targets.append(sample.targets.numpy())
-    return np.concatenate(logits), np.concatenate(targets)
+def _optimiser(network: Network, course: Course) -> torch.optim.AdamW:
+    groups = defaultdict(list)
+    for name, weight in network.named_parameters():
+        if weight.requires_grad:
+            share = course.backbone_rate if name.startswith("backbone.") else 1
+            decay = course.weight_decay if weight.ndim > 1 else 0
+            groups[share * course.learning_rate, decay].append(weight)
+    return torch.optim.AdamW(
+        [
+            {"params": weights, "peak": peak, "weight_decay": decay}
+            for (peak, decay), weights in groups.items()
+        ],
+        fused=True,
+    )
 
 
 def _measure(logits: Floats, targets: Floats, val: Sequence[Example]) -> dict[str, Any]:
@@ -183,16 +191,3 @@ def _measure(logits: Floats, targets: Floats, val: Sequence[Example]) -> dict[st
         if len(set(wanted[rows])) == 2:
             auc[str(source)] = float(roc_auc_score(wanted[rows], scores[rows]))
     return {"val_accuracy": float(right.mean()), "val_auc": auc}
-
-
-def half_precision(device: torch.device) -> torch.autocast:
-    # Emulated bfloat16 is slower than full precision.
-    if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
-    else:
-        native = torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(device.type, torch.bfloat16, enabled=native)
-
-
-def _loaders() -> int:
-    return max(1, min(12, torch.get_num_threads() - 1))

@@ -40,6 +40,8 @@ class Course(Record):
     class_weights: bool = False
     """Weighs a softmax grader's loss by the inverse of each grade's frequency."""
     learning_rate: float = Field(gt=0)
+    backbone_rate: float = Field(default=1, gt=0, le=1)
+    """The backbone's share of the learning rate. A large one forgets ImageNet at the full rate."""
     weight_decay: float = Field(default=0.05, ge=0)
     """The optimiser is AdamW, which at 0 is Adam."""
     warm_up: int = Field(default=100, ge=1)
@@ -96,9 +98,18 @@ class Recipe(Record):
     """The share that referral and the unsure band under it must catch together."""
     screening_size: int | None = Field(default=None, ge=32, le=2048, multiple_of=32)
     """The grader's input side in the bundle, where that differs from its side in training."""
+    teacher: Course | None = None
+    """A larger network, trained first and not kept, whose answers the grader also learns from."""
     grader: Course
     gate: Course | None = None
     """Without one, the bundle carries the default bundle's gate."""
+
+    @model_validator(mode="after")
+    def _teacher_fits(self) -> Self:
+        for course in (self.teacher, self.grader) if self.teacher else ():
+            if (course.augmentation, course.architecture.output) != ("camera", "ordinal"):
+                raise ValueError("teaching needs camera augmentation and ordinal output")
+        return self
 
 
 def starting_bundle(start: str) -> Bundle | None:
@@ -126,6 +137,8 @@ def load_recipe(name: str, *, start: str | None = None, epochs: int | None = Non
             grader |= {"epochs": epochs, "samples": None}
         if start:
             grader["start"] = start
+        if start and start != "imagenet":
+            facts.pop("teacher", None)  # it would need the download that another start avoids
         if bundle := starting_bundle(str(grader.get("start", "imagenet"))):
             grader["architecture"] = bundle.card.grader
     try:

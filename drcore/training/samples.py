@@ -17,6 +17,7 @@ from drcore.imaging.normalise import normalise
 from drcore.model.architecture import Architecture
 from drcore.training import augment
 from drcore.training.lesions import read_donor, transplant
+from drcore.training.lessons import Lessons
 from drcore.training.recipe import Course
 
 UNKNOWN = np.nan  # a target that the loss leaves out
@@ -26,6 +27,7 @@ class Sample(NamedTuple):
     picture: Floats
     targets: Floats
     lesions: Pixels  # all zero where none are marked
+    taught: Floats = np.empty(0, np.float32)  # a teacher's cells
 
 
 class _Subject(NamedTuple):
@@ -35,6 +37,7 @@ class _Subject(NamedTuple):
     inside: Pixels
     targets: list[float]
     lesions: Pixels | None = None
+    example: Example | None = None  # where the pixels are wholly its own
 
 
 def targets_of(example: Example, architecture: Architecture) -> list[float]:
@@ -101,9 +104,14 @@ class Augmented(Dataset[Sample]):
     """Balanced draws, each as another camera would have seen it."""
 
     def __init__(
-        self, examples: Sequence[Example], marked: Sequence[Path], course: Course, seed: int
+        self,
+        examples: Sequence[Example],
+        marked: Sequence[Path],
+        course: Course,
+        seed: int,
+        lessons: Lessons | None = None,
     ) -> None:
-        self.course, self.seed = course, seed
+        self.course, self.seed, self.lessons = course, seed, lessons
         self.epoch = len(examples)
         self.everything = self.early = Urn(examples, course)
         if course.hold_out:
@@ -121,12 +129,15 @@ class Augmented(Dataset[Sample]):
         elif self.donors and rng.random() < self.course.lesion_share:
             subject = self._with_lesions(rng, urn)
         else:
-            example = urn.draw(rng)
-            crop = crop_of(example, self.course.architecture)
-            subject = _Subject(
-                crop.pixels, crop.inside, targets_of(example, self.course.architecture)
-            )
-        return self._view(np.random.default_rng([self.seed, index, 1]), *subject)
+            subject = self._photograph(urn.draw(rng))
+        return self._view(np.random.default_rng([self.seed, index, 1]), subject)
+
+    def _photograph(self, example: Example) -> _Subject:
+        crop = crop_of(example, self.course.architecture)
+        targets = targets_of(example, self.course.architecture)
+        if self.lessons:
+            targets = self.lessons.targets(example, targets)
+        return _Subject(crop.pixels, crop.inside, targets, example=example)
 
     def _with_lesions(self, rng: Generator, urn: Urn) -> _Subject:
         donor = self.donors[rng.integers(len(self.donors))]
@@ -168,21 +179,19 @@ class Augmented(Dataset[Sample]):
             crop, targets = crop_to_field(spoilt, architecture.size), [0.0, 1.0]
         return _Subject(crop.pixels, crop.inside, targets)
 
-    def _view(
-        self,
-        rng: Generator,
-        pixels: Pixels,
-        inside: Pixels,
-        targets: list[float],
-        lesions: Pixels | None,
-    ) -> Sample:
+    def _view(self, rng: Generator, subject: _Subject) -> Sample:
+        pixels, inside, targets, lesions, example = subject
         if lesions is None:
             lesions = np.zeros_like(inside)
+        movement = augment.draw_movement(rng, len(pixels))
         # The gate must also see outlines as they come, since an upright square is common.
         if self.course.architecture.output != "gate" or rng.random() < 0.6:
-            pixels, inside, lesions = augment.move(rng, pixels, inside, lesions)
+            pixels, inside, lesions = augment.move(rng, movement, pixels, inside, lesions)
         pixels = augment.rephotograph(rng, pixels)
-        return _sample(self.course.architecture, pixels, inside, targets, lesions)
+        sample = _sample(self.course.architecture, pixels, inside, targets, lesions)
+        if self.lessons:
+            return sample._replace(taught=self.lessons.cells(example, movement, inside))
+        return sample
 
 
 def _other_picture(rng: Generator, example: Example) -> Pixels:

@@ -7,6 +7,7 @@ from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Literal
 
 from drcore.errors import Problem
 from drcore.evaluation.labels import Example
@@ -14,10 +15,12 @@ from drcore.evaluation.page import write_curves
 from drcore.model.bundle import HASH_START, Bundle, Part
 from drcore.training.bundling import results_on, with_gate, with_grader
 from drcore.training.data import Advance, Data, write_splits
+from drcore.training.lessons import Lessons
 from drcore.training.loop import Training
 from drcore.training.published import Published
 from drcore.training.recipe import Course, Recipe, starting_bundle
 from drcore.training.samples import Augmented
+from drcore.training.teacher import write_lessons
 
 
 def train(recipe: Recipe, data: Data, folder: Path, advance: Advance) -> Bundle:
@@ -30,17 +33,22 @@ def train(recipe: Recipe, data: Data, folder: Path, advance: Advance) -> Bundle:
         raise Problem(f"The recipe {recipe.name} trains no gate, so it cannot use --not-fundus.")
     write_splits(data, folder / "splits.csv")
     start = starting_bundle(recipe.grader.start)
-    grader = _fit(recipe, "grader", recipe.grader, data.photographs, data.marked, folder, advance)
-    gate = None
-    if recipe.gate:
-        gate = _fit(recipe, "gate", recipe.gate, data.for_gate(), [], folder, advance)
     fitted, val = (_split(data.photographs, split) for split in ("train", "val"))
+    source = recipe.grader.hold_out and recipe.grader.hold_out.source
+    fit = partial(_fit, recipe.seed, folder, advance)
+    lessons = None
+    if recipe.teacher:
+        # A teacher that had seen the held-out source would flatter the result on it.
+        seen_early = [each for each in fitted if each.source != source] or fitted
+        teacher = fit("teacher", recipe.teacher, seen_early + val, data.marked)
+        lessons = _lessons(teacher, fitted, advance)
+    grader = fit("grader", recipe.grader, data.photographs, data.marked, lessons)
+    gate = fit("gate", recipe.gate, data.for_gate()) if recipe.gate else None
     results = {"start": results_on(start, val, advance)} if start else {}
     with TemporaryDirectory() as scratch:
         finish = partial(
             with_grader, with_gate(recipe, gate, start, Path(scratch)), recipe, advance
         )
-        source = recipe.grader.hold_out and recipe.grader.hold_out.source
         unseen = [each for each in fitted + val if each.source == source]
         others = [each for each in val if each.source != source]
         if unseen and others and (early := grader.before_hold_out_ended()):
@@ -60,43 +68,52 @@ def train(recipe: Recipe, data: Data, folder: Path, advance: Advance) -> Bundle:
 
 
 def _fit(
-    recipe: Recipe,
-    part: Part,
-    course: Course,
-    examples: Sequence[Example],
-    marked: Sequence[Path],
+    seed: int,
     folder: Path,
     advance: Advance,
+    role: Part | Literal["teacher"],
+    course: Course,
+    examples: Sequence[Example],
+    marked: Sequence[Path] = (),
+    lessons: Lessons | None = None,
 ) -> Training:
     fitted, val = _split(examples, "train"), _split(examples, "val")
-    checkpoint = folder / _checkpoint(part, course, recipe.seed, fitted + val, marked)
-    training = Training(course, part, checkpoint, recipe.seed)
+    start = starting_bundle(course.start)
+    # Named for all that it depends on but its length, so that only the same run resumes it.
+    mark = _mark(
+        fitted + val,
+        course.model_dump_json(exclude={"samples", "epochs"}),
+        seed,
+        start and start.version,
+        [path.name for path in marked],
+        lessons and lessons.path.name,
+    )
+    part: Part = "gate" if role == "gate" else "grader"
+    training = Training(course, part, folder / f"{role}-{mark}.pt", seed)
     if course.augmentation == "camera":
-        samples: Augmented | Published = Augmented(fitted, marked, course, recipe.seed)
+        samples: Augmented | Published = Augmented(fitted, marked, course, seed, lessons)
     else:
-        samples = Published(fitted, course, recipe.seed)
+        samples = Published(fitted, course, seed)
     training.run(
         samples,
         val,
-        advance=lambda seen, length: advance(f"Training the {part}", seen, length),
-        checked=partial(write_curves, folder / f"{part}-curves.html", part),
+        advance=lambda seen, length: advance(f"Training the {role}", seen, length),
+        checked=partial(write_curves, folder / f"{role}-curves.html", role),
     )
     return training
 
 
-def _checkpoint(
-    part: Part, course: Course, seed: int, examples: Sequence[Example], marked: Sequence[Path]
-) -> str:
-    """Named for all that it depends on but its length, so that only the same run resumes it."""
-    start = starting_bundle(course.start)
-    subject = (
-        course.model_dump_json(exclude={"samples", "epochs"}),
-        seed,
-        start and start.version,
-        [replace(each, path=Path(each.path.name)) for each in examples],
-        [path.name for path in marked],
-    )
-    return f"{part}-{sha256(repr(subject).encode()).hexdigest()[:8]}.pt"
+def _lessons(teacher: Training, examples: Sequence[Example], advance: Advance) -> Lessons:
+    mark = _mark(examples, teacher.checkpoint.name, teacher.step)
+    path = teacher.checkpoint.with_name(f"lessons-{mark}.npy")
+    if not path.exists():
+        write_lessons(path, teacher.kept, examples, partial(advance, "Asking the teacher"))
+    return Lessons(path, examples)
+
+
+def _mark(examples: Sequence[Example], *facts: object) -> str:
+    anywhere = [replace(each, path=Path(each.path.name)) for each in examples]
+    return sha256(repr((anywhere, facts)).encode()).hexdigest()[:8]
 
 
 def _split(examples: Sequence[Example], split: str) -> list[Example]:

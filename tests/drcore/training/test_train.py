@@ -1,5 +1,6 @@
 import copy
 import json
+from dataclasses import replace
 from importlib.resources import files
 
 import numpy as np
@@ -11,11 +12,12 @@ import torch
 
 from drcore.errors import Problem
 from drcore.evaluation.labels import read_labels
-from drcore.model.bundle import open_bundle
+from drcore.model.bundle import Thresholds, open_bundle
 from drcore.model.network import Network
 from drcore.model.scores import decide
 from drcore.model.torch_runtime import load_network
 from drcore.training import loop
+from drcore.training.calibrate import referral_thresholds
 from drcore.training.cpu_speed import avoid_slow_gradients
 from drcore.training.data import Data, read_data
 from drcore.training.recipe import HoldOut, load_recipe
@@ -106,10 +108,38 @@ def test_every_recipe_trains_exports_and_screens_an_archive(site, data, name, mo
     assert (site.home / visit["report"]).read_text().count("data:image/jpeg") == 2
 
 
+def test_a_teacher_is_asked_once_and_never_sees_the_held_out_source(site, data, monkeypatch):
+    held_out = 'hold_out = { source = "camera1", samples = 24 }\n[grader.architecture]'
+    teacher = TINY[TINY.index("[grader]") :].replace("[grader", "[teacher").replace("96", "128")
+    site.put("taught.toml", (TINY.replace("[grader.architecture]", held_out) + teacher).encode())
+    recipe, stages, shown = load_recipe("archive/taught.toml"), [], []
+    run = loop.Training.run
+
+    def noting(training, samples, *others, **named):
+        shown.append(
+            ({each.source for each in samples.everything.examples}, samples[0].taught.ndim)
+        )
+        return run(training, samples, *others, **named)
+
+    monkeypatch.setattr(loop.Training, "run", noting)
+    data, out = replace(data, others=[]), site.folder / "out"
+    first = train(recipe, data, out, lambda stage, *_: stages.append(stage))
+    assert shown == [({"camera0"}, 1), ({"camera0", "camera1"}, 3)]
+    assert "Asking the teacher" in stages
+    stages.clear()
+    assert train(recipe, data, out, lambda stage, *_: stages.append(stage)).version == first.version
+    assert set(stages) == {"Measuring"}
+
+
 def test_fine_tuning_starts_from_the_default_weights():
     recipe, default = load_recipe("fine-tune"), open_bundle()
     network = starting_network(recipe.grader, "grader", resuming=False)
     torch.testing.assert_close(network.state_dict(), load_network(default, "grader").state_dict())
+
+
+def test_a_small_val_split_leaves_every_threshold_as_it_started():
+    before = Thresholds(grades=(0.6, 0.2, 0.45, 0.35), unsure=0.1)
+    assert referral_thresholds(load_recipe("fine-tune"), [], before, before) == before
 
 
 def test_backbone_weights_come_from_a_named_file(tmp_path):
