@@ -20,7 +20,7 @@ from drcore.evaluation.labels import read_labels, select
 from drcore.imaging.normalise import as_imagenet
 from drcore.model.memory import reuse_freed_memory
 from drcore.model.network import Head, Network
-from drcore.training.loop import half_precision
+from drcore.training.inference import half_precision
 from drcore.training.published import Published
 from drcore.training.recipe import load_recipe
 
