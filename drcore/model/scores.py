@@ -11,6 +11,7 @@ from drcore.screening.finding import Scores
 from drcore.screening.grades import Grade, Outcome
 
 _DOUBTFUL_FUNDUS = 0.5
+_PLAIN_TO_SEE = 0.7
 
 
 def score(card: Card, logits: Floats, gate_logits: Floats) -> Scores:
@@ -62,6 +63,12 @@ def grade_of(probabilities: Floats, thresholds: Thresholds) -> Grade:
     if proliferative:
         return Grade.PROLIFERATIVE
     return Grade.SEVERE if severe else Grade.MODERATE
+
+
+def heat_strength(scores: Scores) -> float:
+    """How likely retinopathy is. A borderline finding needs its evidence, so it never fades."""
+    found = scores.grade > Grade.NONE or scores.unsure
+    return max(1 - scores.probabilities[0], _PLAIN_TO_SEE if found else 0)
 
 
 def outcome_of(scores: Scores, thresholds: Thresholds) -> tuple[Outcome, str]:

@@ -18,7 +18,7 @@ from drcore.imaging.picture import Inaccessible, Picture, Refusal
 from drcore.imaging.raster import decode_raster, open_raster
 from drcore.model.bundle import Bundle
 from drcore.model.runtime import cores, open_runtime
-from drcore.model.scores import outcome_of, score
+from drcore.model.scores import heat_strength, outcome_of, score
 from drcore.screening.finding import Finding, Result
 from drcore.screening.identity import Header
 
@@ -131,7 +131,7 @@ class Screener:
                 preview=item.preview,
                 heatmap=evidence.jet_grid(heatmap)
                 if card.grader.heatmap == "jet"
-                else evidence.heat_grid(heatmap, 1 - scores.probabilities[0]),
+                else evidence.heat_grid(heatmap, heat_strength(scores)),
                 peak=evidence.peak(heatmap, item.crop, *item.size),
             )
             yield Finding(outcome=outcome, reason=reason, header=item.header, result=result)

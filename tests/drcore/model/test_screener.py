@@ -89,3 +89,12 @@ def test_the_first_papers_overlay_is_jet_from_blue_to_red():
     drawn = overlay(grey, evidence.jet_grid(np.array([[0, 0], [1, 1]], np.float32)))
     pixels = cv2.imdecode(np.frombuffer(drawn, np.uint8), cv2.IMREAD_COLOR_RGB)
     np.testing.assert_allclose(pixels[[0, -1], 0], [[60, 60, 111], [111, 60, 60]], atol=4)
+
+
+@pytest.mark.parametrize("low", [{"grades": (0.5, 0, 0.5, 0.5)}, {"unsure": 0}])
+def test_an_unlikely_referral_or_review_still_shows_its_evidence(low):
+    bundle = open_bundle()
+    bundle = bundle.changed(thresholds=bundle.card.thresholds.model_copy(update=low))
+    result = module.Screener(bundle).screen_pixels(eye(1, 0)).result
+    assert result.scores.probabilities[0] > 0.55
+    assert overlay(result.preview, result.heatmap) != result.preview
