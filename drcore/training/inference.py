@@ -33,8 +33,9 @@ def look_at(network: Network, examples: Sequence[Example]) -> Iterator[Seen]:
     for sample in DataLoader(Plain(examples, network.architecture), 4, num_workers=loaders()):
         with torch.inference_mode(), half_precision(device):
             features = network.features(sample.picture.to(device))
-            seen = Seen(features, *network.answer(features), sample.targets)
-        yield seen
+            logits, heatmaps = network.answer(features)
+        # A loader's own tensor holds a file open for as long as it is kept.
+        yield Seen(features, logits, heatmaps, sample.targets.clone())
 
 
 def half_precision(device: torch.device) -> torch.autocast:
