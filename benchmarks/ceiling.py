@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from benchmarks.inputs import archive_of
 from benchmarks.measure import Row, use_home
+from drcore.clinical.identity import Eye
 from drcore.model.bundle import open_bundle
 from drcore.model.screener import Screener
-from drcore.screening.identity import Eye
 from drcore.settings import load_settings
 from drcore.store.database import Database
 from scheduler.results import Collector

@@ -10,8 +10,8 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+from drcore.archives.spreadsheet import read_rows
 from drcore.evaluation.labels import read_labels
-from drcore.spreadsheet import read_rows
 from drcore.training.data import Data
 from drcore.training.recipe import load_recipe
 from drcore.training.train import train

@@ -5,8 +5,8 @@ from datetime import date, datetime, timedelta
 
 from sqlalchemy import Connection
 
+from drcore.clinical.dates import day_due
 from drcore.reports.paths import INDEX
-from drcore.screening.dates import day_due
 from drcore.settings import Settings
 from drcore.store import archives, health, outbox, site
 from drcore.store.columns import now

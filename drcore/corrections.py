@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from drcore.errors import Problem
-from drcore.paths import printable
+from drcore.archives.paths import printable
+from drcore.clinical.identity import Identity
+from drcore.errors import JobError
 from drcore.reports.files import delete_reports, write_index, write_report
-from drcore.screening.identity import Identity
 from drcore.settings import Settings
 from drcore.store import audit, corrections, visits
 from drcore.store.database import Database
@@ -15,11 +15,11 @@ def reassign(database: Database, path: str, correction: Identity, actor: str) ->
     with database.alone() as connection:
         files = corrections.files_at(connection, printable(path))
         if not files:
-            raise Problem(f"No swept file is called {path}; `drscreen export images` lists them.")
+            raise JobError(f"No swept file is called {path}; `drscreen export images` lists them.")
         if len(files) > 1:
-            raise Problem(f"{path} is in more than one archive. Give its whole path.")
+            raise JobError(f"{path} is in more than one archive. Give its whole path.")
         if not files[0].digest:
-            raise Problem(f"{path} has no screened photograph to reassign.")
+            raise JobError(f"{path} has no screened photograph to reassign.")
         corrections.reassign(connection, files[0].digest, correction)
         audit.record(connection, actor, "reassigned", files[0].reference or "")
 
@@ -29,9 +29,9 @@ def issuer_of(database: Database, patient_id: str, chosen: str | None) -> str:
         issuers = corrections.issuers_of(connection, patient_id) if patient_id else []
     issuers = [issuer for issuer in issuers if chosen in (None, issuer)]
     if not issuers:
-        raise Problem("No patient has that ID. It must match exactly, with any leading zeros.")
+        raise JobError("No patient has that ID. It must match exactly, with any leading zeros.")
     if len(issuers) > 1:
-        raise Problem(f"That ID has several issuers. Choose with --issuer from {issuers}.")
+        raise JobError(f"That ID has several issuers. Choose with --issuer from {issuers}.")
     return issuers[0]
 
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from sqlalchemy import Connection
 
-from drcore.screening.advice import Policy, due_date
-from drcore.screening.grades import Grade, Outcome
-from drcore.screening.identity import Identity
-from drcore.screening.policy import Urgency, assess, counted_from
-from drcore.screening.referral import State
-from drcore.screening.report import Exhibit, Report, digests, identity_doubts, keys, shown
-from drcore.screening.signoff import assess_signed
+from drcore.clinical.advice import Policy, due_date
+from drcore.clinical.grades import Grade, Outcome
+from drcore.clinical.identity import Identity
+from drcore.clinical.policy import Urgency, assess, counted_from
+from drcore.clinical.referral import State
+from drcore.clinical.report import Report, ReportedPhotograph, digests, identity_doubts, keys, shown
+from drcore.clinical.signoff import assess_signed
 from drcore.store import outbox, visits
 from drcore.store.columns import Row
 
@@ -66,7 +66,7 @@ def draft(connection: Connection, row: Row, files: Sequence[Row], policy: Policy
 
 
 def _standing_referral(
-    connection: Connection, row: Row, exhibits: Sequence[Exhibit], urgency: Urgency
+    connection: Connection, row: Row, exhibits: Sequence[ReportedPhotograph], urgency: Urgency
 ) -> Urgency | None:
     """A new model never lowers a referral that was sent or booked."""
     last: Report | None = row.report
@@ -86,9 +86,9 @@ def _standing_referral(
     return before if acted_on else None
 
 
-def _exhibit(file: Row) -> Exhibit:
+def _exhibit(file: Row) -> ReportedPhotograph:
     graded = file.grade is not None
-    return Exhibit(
+    return ReportedPhotograph(
         eye=file.identity.eye,
         outcome=Outcome(file.outcome or Outcome.UNREADABLE),
         grade=Grade(file.grade) if graded else None,

@@ -6,11 +6,11 @@ if TYPE_CHECKING:
     from pydantic import ValidationError
 
 
-class Problem(Exception):
+class JobError(Exception):
     """Stops a job. Its text names the thing, the cause and, where there is one, the next step."""
 
 
-class Refused(Problem):
+class NotAllowed(JobError):
     """What a person asked for is not allowed. Nothing is broken, so a page asks them again."""
 
 

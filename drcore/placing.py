@@ -7,11 +7,11 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from drcore.naming import Naming
-from drcore.screening.copies import Copy, counting, visit_key
-from drcore.screening.grades import Grade, Outcome
-from drcore.screening.identity import Header, Identity, reassigned
-from drcore.screening.policy import is_look_back
+from drcore.archives.naming import Naming
+from drcore.clinical.copies import Copy, counting, visit_key
+from drcore.clinical.grades import Grade, Outcome
+from drcore.clinical.identity import Header, Identity, reassigned
+from drcore.clinical.policy import is_look_back
 from drcore.store import placements, visits
 from drcore.store.columns import Row
 from drcore.store.database import Database

@@ -5,11 +5,11 @@ from datetime import date
 
 from sqlalchemy import Connection
 
-from drcore.errors import Refused
-from drcore.screening.policy import worst
-from drcore.screening.referral import State, Step
-from drcore.screening.report import Report, keys
-from drcore.screening.signoff import Quality, Reading, Signoff, proposed_reading
+from drcore.clinical.policy import worst
+from drcore.clinical.referral import State, Step
+from drcore.clinical.report import Report, keys
+from drcore.clinical.signoff import Quality, Reading, Signoff, proposed_reading
+from drcore.errors import NotAllowed
 from drcore.settings import Settings
 from drcore.store import audit, lists, visits
 from drcore.store.columns import Row
@@ -17,7 +17,7 @@ from drcore.store.database import Database
 from drcore.visits import decide
 
 
-class Overtaken(Refused):
+class Overtaken(NotAllowed):
     """The visit changed after the page was opened."""
 
 
@@ -76,11 +76,11 @@ def follow(
     note: str,
 ) -> None:
     if step in (Step.BOOK, Step.SEE) and not day:
-        raise Refused("Give the day of the appointment.")
+        raise NotAllowed("Give the day of the appointment.")
     if step is Step.SEE and day and day > date.today():
-        raise Refused("A patient cannot have been seen in the future.")
+        raise NotAllowed("A patient cannot have been seen in the future.")
     if step is Step.CLOSE and not note:
-        raise Refused("Give a reason for closing the referral.")
+        raise NotAllowed("Give a reason for closing the referral.")
     with database.alone() as connection:
         row = lists.one(connection, reference, None)
         if not row or standing(row) != expected or State(row.state) not in step.starts:
@@ -108,17 +108,17 @@ def _up_to_date(connection: Connection, settings: Settings, reference: str) -> R
 
 def _check(report: Report, signoff: Signoff) -> None:
     if report.withdrawn:
-        raise Refused("A withdrawn visit has nothing to sign.")
+        raise NotAllowed("A withdrawn visit has nothing to sign.")
     graded = [each for each in signoff.readings if each.quality is Quality.GRADABLE]
     if any(reading.grade is None for reading in graded):
-        raise Refused("A gradable eye needs a grade.")
+        raise NotAllowed("A gradable eye needs a grade.")
     pictured = [exhibit.eye for exhibit in report.exhibits if exhibit.digest]
     if sum(each.eye not in pictured for each in graded) > pictured.count(None):
-        raise Refused("An eye with no photograph cannot be graded.")
+        raise NotAllowed("An eye with no photograph cannot be graded.")
     if signoff.refer and not signoff.other_finding:
-        raise Refused("Name the finding that you are referring for.")
+        raise NotAllowed("Name the finding that you are referring for.")
     if not signoff.reason and _changes(report, signoff):
-        raise Refused("A change needs a reason.")
+        raise NotAllowed("A change needs a reason.")
 
 
 def _changes(report: Report, signoff: Signoff) -> bool:

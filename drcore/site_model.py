@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from drcore.errors import Problem
+from drcore.errors import JobError
 from drcore.model.bundle import Bundle, open_bundle
 from drcore.settings import Settings
 from drcore.store import queue, site
@@ -39,10 +39,10 @@ def current(database: Database, settings: Settings) -> Bundle:
     configured = open_bundle(settings.model)
     if wanted in ("", configured.version):
         return configured
-    with suppress(Problem):
+    with suppress(JobError):
         if (packaged := open_bundle()).version == wanted:
             return packaged
-    raise Problem(
+    raise JobError(
         f"The site's model is {wanted}, but this machine has {configured.version}. Point "
         "DRSCREEN_MODEL at the site's bundle, or move the site on with `drscreen model use`."
     )

@@ -8,13 +8,13 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from drcore.clinical.identity import Eye
+from drcore.clinical.policy import Urgency
+from drcore.clinical.referral import State, state_after
+from drcore.clinical.report import Report, digests
 from drcore.drafting import draft
 from drcore.reports.files import write_report
 from drcore.routing import clinic_of
-from drcore.screening.identity import Eye
-from drcore.screening.policy import Urgency
-from drcore.screening.referral import State, state_after
-from drcore.screening.report import Report, digests
 from drcore.settings import Settings
 from drcore.store import outbox, visits
 from drcore.store.columns import Row, now

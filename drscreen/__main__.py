@@ -1,4 +1,4 @@
-from drscreen.cli import main
+from drscreen.cli.main import main
 
 if __name__ == "__main__":
     main()

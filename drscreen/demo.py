@@ -12,7 +12,7 @@ from PIL import Image
 from pydicom import Dataset, FileMetaDataset, uid
 from pydicom.encaps import encapsulate
 
-from drcore.errors import Problem
+from drcore.errors import JobError
 from drcore.imaging.field import Pixels
 
 RETINA = Path(__file__).with_name("retina.jpg")
@@ -31,7 +31,7 @@ def build_archive(folder: Path, prepare: Callable[[], None]) -> None:
     if (folder / _NOTE).exists():
         return
     if folder.parent.is_dir() and any(folder.parent.iterdir()):
-        raise Problem(f"{folder.parent} holds other files. Name a new folder for the demo.")
+        raise JobError(f"{folder.parent} holds other files. Name a new folder for the demo.")
     prepare()
     folder.mkdir()
     for number, (name, *eyes) in enumerate(_PATIENTS, start=1):

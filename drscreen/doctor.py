@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from drcore import site_model
-from drcore.errors import Problem
+from drcore.archives.naming import Naming
+from drcore.archives.paths import is_mounted
+from drcore.errors import JobError
 from drcore.model.bundle import open_bundle
 from drcore.model.runtime import best_device, has_gpu_driver, process_count
-from drcore.naming import Naming
-from drcore.paths import is_mounted
 from drcore.settings import Archive, Settings, load_settings
 from drcore.store.database import Database
 from scheduler.mail import relay
@@ -21,8 +21,8 @@ _LEAST_FREE = 1e9  # bytes
 def examine() -> Iterator[tuple[str, bool, str]]:
     try:
         settings = load_settings()
-    except Problem as problem:
-        yield "settings", False, str(problem)
+    except JobError as error:
+        yield "settings", False, str(error)
         return
     yield "settings", True, f"the home folder is {settings.home}"
     checks: list[tuple[str, Callable[[Settings], str], str]] = [
@@ -37,8 +37,8 @@ def examine() -> Iterator[tuple[str, bool, str]]:
     for name, check, fix in checks:
         try:
             yield name, True, check(settings)
-        except Problem as problem:
-            yield name, False, f"{problem} {fix}".strip()
+        except JobError as error:
+            yield name, False, f"{error} {fix}".strip()
 
 
 def _model(settings: Settings) -> str:
@@ -61,7 +61,7 @@ def _decoders(_: Settings) -> str:
         uid.RLELossless,
     )
     if missing := [each.name for each in syntaxes if not get_decoder(each).is_available]:
-        raise Problem(f"Nothing here reads {', '.join(missing)}.")
+        raise JobError(f"Nothing here reads {', '.join(missing)}.")
     return "JPEG, JPEG Lossless, JPEG-LS, JPEG 2000 and RLE"
 
 
@@ -69,7 +69,7 @@ def _gpu(settings: Settings) -> str:
     if best_device() == "cuda":
         return "CUDA"
     if has_gpu_driver():
-        raise Problem("There is an NVIDIA driver, but torch is missing or cannot use it.")
+        raise JobError("There is an NVIDIA driver, but torch is missing or cannot use it.")
     return f"none, so screening uses {settings.workers or process_count('cpu')} CPU processes"
 
 
@@ -77,7 +77,7 @@ def _database(settings: Settings) -> str:
     database = Database(settings)
     site_model.current(database, settings)
     if (free := shutil.disk_usage(settings.home).free) < _LEAST_FREE:
-        raise Problem(f"Only {free / 1e6:.0f} MB is free under {settings.home}. Make room.")
+        raise JobError(f"Only {free / 1e6:.0f} MB is free under {settings.home}. Make room.")
     return f"{database.url.get_backend_name()}, up to date"
 
 
@@ -93,7 +93,7 @@ def _broker(settings: Settings) -> str:
 def _archive(archive: Archive, settings: Settings) -> str:
     check_root(archive.path, settings.home)
     if not is_mounted(archive.path):
-        raise Problem(f"{archive.path} is empty. Is the share mounted?")
+        raise JobError(f"{archive.path} is empty. Is the share mounted?")
     Naming(archive)
     return f"{archive.path} can be read"
 
@@ -102,6 +102,6 @@ def _mail(settings: Settings) -> str:
     if not settings.mail.host:
         return "off"
     if not settings.mail.fallback_to and not any(clinic.to for clinic in settings.clinics):
-        raise Problem("There is no clinic address and no fallback_to, so nothing can be sent.")
+        raise JobError("There is no clinic address and no fallback_to, so nothing can be sent.")
     with relay.session(settings.mail):
         return f"{settings.mail.host} answers, with {relay.tls_for(settings.mail) or 'no'} TLS"

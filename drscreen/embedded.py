@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from drcore import site_model
-from drcore.errors import Problem
+from drcore.archives.paths import printable
+from drcore.errors import JobError
 from drcore.model.bundle import open_bundle
-from drcore.paths import printable
 from drcore.reports.files import write_index
 from drcore.settings import Archive, Settings
 from drcore.store import queue
@@ -50,10 +50,10 @@ def run(settings: Settings, archives: Sequence[Archive], advance: Advance) -> Ru
     screened, stopped = 0, None
     try:
         if not ready:
-            raise Problem(" ".join(faults))
+            raise JobError(" ".join(faults))
         screened = _screen(settings, database, collector, ignored, advance)
-    except Problem as problem:
-        stopped = problem  # what was screened before it still needs its reports
+    except JobError as error:
+        stopped = error  # what was screened before it still needs its reports
     advance("Writing reports", 0, None)
     collector.finish()
     write_index(database, settings.home)
@@ -69,8 +69,8 @@ def _sweep(
 ) -> str:
     try:
         collector.naming(archive)  # a wrong manifest should be heard of before hours of screening
-    except Problem as problem:
-        return str(problem)
+    except JobError as error:
+        return str(error)
     return sweep_or_note(
         database, settings, archive, advance=lambda n: advance("Sweeping", n, None)
     )

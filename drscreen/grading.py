@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from drcore.errors import Problem
-from drcore.paths import printable
-from drcore.screening.finding import Finding, Result
-from drcore.screening.grades import Outcome
+from drcore.archives.paths import printable
+from drcore.clinical.finding import Finding, Result
+from drcore.clinical.grades import Outcome
+from drcore.errors import JobError
 from drscreen.terminal import plain
 from scheduler.walk import Walk
 
@@ -21,7 +21,7 @@ def files_in(paths: Sequence[Path], home: Path) -> Iterator[Path]:
         elif path.exists() or path.is_symlink():
             yield path
         else:
-            raise Problem(f"{path} does not exist.")
+            raise JobError(f"{path} does not exist.")
 
 
 def as_json(path: Path, finding: Finding) -> dict[str, Any]:
@@ -71,5 +71,5 @@ class Heatmaps:
             self.folder.mkdir(parents=True, exist_ok=True)
             target.write_bytes(marked(overlay(result.preview, result.heatmap)))
         except OSError as error:
-            raise Problem(f"{target} cannot be written: {error.strerror}.") from error
+            raise JobError(f"{target} cannot be written: {error.strerror}.") from error
         return target

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from drcore.archives.naming import Naming
+from drcore.archives.paths import printable
 from drcore.imaging.decode import Source
-from drcore.imaging.picture import Refusal
-from drcore.naming import Naming
-from drcore.paths import printable
+from drcore.imaging.picture import UnusableFile
 from drcore.settings import Archive, Settings
 from scheduler.walk import Walk, check_root
 
@@ -31,7 +31,7 @@ def take_census(settings: Settings, archive: Archive, advance: Callable[[int], o
         advance(done)
         try:
             header = Source(archive.path / entry.path, header_only=True).header
-        except Refusal as refusal:
+        except UnusableFile as refusal:
             census.kinds[f"{refusal.outcome}: {refusal}"] += 1
             continue
         identity = naming.identify(printable(entry.path), header)

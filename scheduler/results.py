@@ -3,9 +3,9 @@
 import time
 from collections.abc import Sequence
 
-from drcore.errors import Problem
-from drcore.naming import Naming, version_of
-from drcore.paths import printable
+from drcore.archives.naming import Naming, version_of
+from drcore.archives.paths import printable
+from drcore.errors import JobError
 from drcore.placing import place
 from drcore.routing import reroute
 from drcore.settings import Archive, Settings
@@ -58,9 +58,9 @@ class Collector:
             return None
         try:
             naming = self.naming(self._configured.get(row.name) or _unlisted(row))
-        except Problem as problem:
+        except JobError as error:
             self._retry_at[row.name] = time.monotonic() + _AFTER_A_FAULT
-            self._set_alarm(row, printable(str(problem)))
+            self._set_alarm(row, printable(str(error)))
             return None
         if self._retry_at.get(row.name) != 0:
             self._retry_at[row.name] = 0
@@ -77,5 +77,5 @@ class Collector:
 def _unlisted(row: Row) -> Archive:
     archive = Archive(name=row.name, path=row.location)
     if row.naming not in ("", version_of(archive)):
-        raise Problem(f"The archive {row.name} has identity rules that these settings leave out.")
+        raise JobError(f"The archive {row.name} has identity rules that these settings leave out.")
     return archive

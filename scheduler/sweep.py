@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
 
-from drcore.errors import Problem
-from drcore.paths import printable
+from drcore.archives.paths import printable
+from drcore.errors import JobError
 from drcore.settings import Archive, Settings
 from drcore.store import archives
 from drcore.store.columns import now
@@ -31,13 +31,13 @@ def sweep_or_note(
     """
     try:
         _sweep(database, settings, archive, listings, advance)
-    except Problem as problem:
+    except JobError as error:
         if listings:
             listings.clear()  # they may cover files that were never recorded
         with database.alone() as connection:
             row = archives.register(connection, archive)
-            archives.note(connection, row.id, fault=printable(str(problem)))
-        return str(problem)
+            archives.note(connection, row.id, fault=printable(str(error)))
+        return str(error)
     return ""
 
 
@@ -72,7 +72,7 @@ def _sweep(
         found += len(entries)
         advance(found)
     if held and not found:
-        raise Problem(
+        raise JobError(
             f"{archive.path} is empty, but held {held:,} files at the last sweep. "
             "Is the share mounted?"
         )

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from drcore.errors import Problem
-from drcore.paths import Entry, mtime_of, printable
+from drcore.archives.paths import Entry, mtime_of, printable
+from drcore.errors import JobError
 
 _STILL_CHANGING = 120  # seconds after its last change that a file may yet be mid-copy
 
@@ -104,7 +104,7 @@ class Walk:
 
 def check_root(root: Path, home: Path) -> None:
     if root == home:
-        raise Problem(
+        raise JobError(
             f"{root} is the home folder, which is written to. Set DRSCREEN_HOME elsewhere."
         )
     try:
@@ -113,9 +113,11 @@ def check_root(root: Path, home: Path) -> None:
         raise unreachable(root, error) from error
 
 
-def unreachable(root: Path, error: OSError) -> Problem:
+def unreachable(root: Path, error: OSError) -> JobError:
     if isinstance(error, NotADirectoryError):
-        return Problem(f"{root} is not a folder; `drscreen grade` takes single files.")
+        return JobError(f"{root} is not a folder; `drscreen grade` takes single files.")
     if isinstance(error, FileNotFoundError):
-        return Problem(f"The folder {root} does not exist: check the path, and that it is mounted.")
-    return Problem(f"The folder {root} cannot be read: {error.strerror}.")
+        return JobError(
+            f"The folder {root} does not exist: check the path, and that it is mounted."
+        )
+    return JobError(f"The folder {root} cannot be read: {error.strerror}.")

@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
 
-from drcore.errors import Problem
+from drcore.clinical.dates import day_due
+from drcore.errors import JobError
 from drcore.holder import this_process
 from drcore.reports.files import write_index
-from drcore.screening.dates import day_due
 from drcore.settings import Archive, Settings
 from drcore.store import queue, site
 from drcore.store.database import Database, Unavailable
@@ -107,8 +107,8 @@ class Watcher:
             fault = ""
             try:
                 duty()
-            except Problem as problem:
-                fault = str(problem)
+            except JobError as error:
+                fault = str(error)
             except Exception as error:  # a watcher with a dead thread would look alive
                 self._bug = error
                 self.stop.set()

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from drcore import review
 from drcore.alarms import alarms
+from drcore.clinical.grades import Grade
+from drcore.clinical.identity import Eye
+from drcore.clinical.signoff import Quality, Reading, Signoff
 from drcore.reports import exports
 from drcore.reports.files import write_index
-from drcore.screening.grades import Grade
-from drcore.screening.identity import Eye
-from drcore.screening.signoff import Quality, Reading, Signoff
 from drcore.settings import load_settings
 from drcore.store.database import Database
 from scheduler.mail import send_all

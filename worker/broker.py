@@ -6,7 +6,7 @@ from celery import Celery
 from kombu.exceptions import KombuError
 from redis import RedisError
 
-from drcore.errors import Problem
+from drcore.errors import JobError
 from drcore.settings import Settings
 from drcore.store import queue, site
 from drcore.store.database import Database
@@ -17,7 +17,7 @@ _NUDGE_EVERY = 10  # seconds between wake-ups for workers that are faulty, or no
 
 def celery_app(settings: Settings) -> Celery:
     if not settings.broker_url:
-        raise Problem("A Celery worker needs DRSCREEN_BROKER_URL, such as redis://localhost:6379.")
+        raise JobError("A Celery worker needs DRSCREEN_BROKER_URL, such as redis://localhost:6379.")
     app = Celery("drscreen", broker=settings.broker_url.get_secret_value())
     app.conf.update(
         task_default_queue="drscreen",
@@ -61,4 +61,4 @@ def send_wake_ups(app: Celery, count: int) -> None:
             for _ in range(count):
                 app.send_task(TASK, connection=connection, expires=60)
     except (KombuError, RedisError, OSError) as error:
-        raise Problem(f"The broker cannot be reached: {error}") from error
+        raise JobError(f"The broker cannot be reached: {error}") from error

@@ -11,7 +11,7 @@ from multiprocessing.sharedctypes import RawValue
 from celery import signals
 
 from drcore import site_model
-from drcore.errors import Problem
+from drcore.errors import JobError
 from drcore.model.runtime import best_device, process_count
 from drcore.settings import load_settings
 from drcore.store import site
@@ -40,8 +40,8 @@ def _station() -> Station:
 def _work(stopping: Callable[[], bool]) -> None:
     try:
         _station().drain(stopping)
-    except Problem as problem:
-        log.error("%s", problem)
+    except JobError as error:
+        log.error("%s", error)
 
 
 @app.task(name=TASK)

@@ -8,7 +8,7 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Self
 
-from drcore.errors import Problem
+from drcore.errors import JobError
 from drcore.holder import holder_of
 from drcore.model.runtime import best_device, process_count
 from drcore.settings import Settings
@@ -57,10 +57,10 @@ class LocalWorkers:
                 fault = None
             held = self._bury(pipe, blame=not fault)
             if fault:
-                raise Problem(fault)
+                raise JobError(fault)
             self._failed_starts = 0 if held else self._failed_starts + 1
             if self._failed_starts >= _MOST_FAILED_STARTS * self.size:
-                raise Problem(
+                raise JobError(
                     "Worker processes keep dying before they read any file. Is memory short?"
                 )
         while len(self._children) < min(self.size, -(-waiting // 4) if waiting else self.size):
@@ -96,12 +96,12 @@ def _work(
         while True:
             try:
                 station.drain(lambda: False)
-            except Problem:
+            except JobError:
                 if not service:
                     raise
                 time.sleep(_AFTER_A_FAULT)
             time.sleep(_IDLE)
-    except Problem as problem:
-        faults.send(str(problem))
+    except JobError as error:
+        faults.send(str(error))
     except Exception:
         faults.send(f"A worker failed:\n{traceback.format_exc()}")

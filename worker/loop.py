@@ -7,13 +7,13 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from drcore.errors import Problem
+from drcore.archives.paths import is_mounted, mtime_of
+from drcore.clinical.finding import CRASHED, Finding
+from drcore.clinical.grades import Outcome
+from drcore.errors import JobError
 from drcore.imaging.decode import Source
-from drcore.imaging.picture import Refusal
+from drcore.imaging.picture import UnusableFile
 from drcore.model.screener import Screener
-from drcore.paths import is_mounted, mtime_of
-from drcore.screening.finding import CRASHED, Finding
-from drcore.screening.grades import Outcome
 from drcore.settings import Settings
 from drcore.store import archives, queue, site
 from drcore.store.database import Database
@@ -44,7 +44,7 @@ class Worker:
         while not stopping() and (claims := self._claim()):
             try:
                 self._commit(claims, self._screen(claims))
-            except Problem:
+            except JobError:
                 # The fault is the worker's, and no file should be set aside for it.
                 with self.database.write() as connection:
                     queue.release(connection, self.holder, blame=False)
@@ -108,12 +108,12 @@ class Worker:
         with self.database.read() as connection:
             paths = archives.sample(connection, archive_id, _FILES_PROBED)
         if not any(os.access(root / path, os.R_OK) for path in paths):
-            raise Problem(f"No file in {root} can be read ({reason}), so they are left waiting.")
+            raise JobError(f"No file in {root} can be read ({reason}), so they are left waiting.")
 
     def _set_aside(self, claim: Claim) -> Finding:
         """One last claim reads the header alone, so the file still counts in its visit."""
         if claim.attempt == MOST_ATTEMPTS + 1:
-            with deadline(self.settings.file_timeout), suppress(Refusal):
+            with deadline(self.settings.file_timeout), suppress(UnusableFile):
                 return replace(CRASHED, header=Source(self._path(claim), header_only=True).header)
         return CRASHED
 
@@ -149,5 +149,5 @@ class Worker:
         return self._roots[claim.archive_id] / claim.path
 
 
-def _unmounted(root: Path) -> Problem:
-    return Problem(f"{root} is missing or empty, so its files are left waiting. Is it mounted?")
+def _unmounted(root: Path) -> JobError:
+    return JobError(f"{root} is missing or empty, so its files are left waiting. Is it mounted?")

@@ -6,11 +6,11 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 
-from drcore.errors import Problem
+from drcore.clinical.finding import CRASHED, Finding
+from drcore.errors import JobError
 from drcore.model.bundle import Bundle
 from drcore.model.memory import reuse_freed_memory
 from drcore.model.runtime import best_device, cores
-from drcore.screening.finding import CRASHED, Finding
 from drcore.settings import Settings
 from worker.processes import CONTEXT
 from worker.watchdog import deadline, follow_parent
@@ -44,7 +44,7 @@ def screen_files(paths: Sequence[Path], bundle: Bundle, settings: Settings) -> I
                 for pipe in [each for each in busy if each in ready]:
                     index, finding = busy.pop(pipe), _receive(pipe)
                     if finding is CRASHED and index is None:
-                        raise Problem("A worker process died while loading the model.")
+                        raise JobError("A worker process died while loading the model.")
                     if finding is CRASHED:
                         children.pop(pipe).join()
                     else:
@@ -71,7 +71,7 @@ def _receive(pipe: Connection) -> Finding | None:
     except (EOFError, ConnectionError):
         return CRASHED
     if isinstance(message, str):
-        raise Problem(message)
+        raise JobError(message)
     return message
 
 
@@ -87,7 +87,7 @@ def _serve(bundle: Bundle, device: str, timeout: float, pipe: Connection) -> Non
             with deadline(timeout):
                 finding = next(screener.screen([path]))
             pipe.send(finding)
-    except Problem as problem:
-        pipe.send(str(problem))
+    except JobError as error:
+        pipe.send(str(error))
     except Exception:
         pipe.send(f"A worker failed:\n{traceback.format_exc()}")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 
 from drcore import site_model
-from drcore.errors import Problem
+from drcore.errors import JobError
 from drcore.holder import holder_of
 from drcore.model.memory import reuse_freed_memory
 from drcore.model.screener import Screener
@@ -38,9 +38,9 @@ class Station:
                     queue.release(connection, self.holder, blame=False)
             while self._ready().drain(stopping):
                 pass
-        except Problem as problem:
-            self.worker = self.worker if isinstance(problem, Unavailable) else None
-            self._tell(str(problem))
+        except JobError as error:
+            self.worker = self.worker if isinstance(error, Unavailable) else None
+            self._tell(str(error))
             raise
         self._tell("")
 

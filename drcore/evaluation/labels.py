@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from drcore.errors import Problem
-from drcore.screening.grades import Grade
-from drcore.screening.identity import EYE_MARKS, Eye, Header
-from drcore.spreadsheet import read_rows
+from drcore.archives.spreadsheet import read_rows
+from drcore.clinical.grades import Grade
+from drcore.clinical.identity import EYE_MARKS, Eye, Header
+from drcore.errors import JobError
 
 _COLUMNS = {
     "file": ["id_code", "image", "filename", "path"],
@@ -78,7 +78,7 @@ def read_labels(path: Path) -> list[Example]:
     """From a CSV, or from a folder with a folder for each grade."""
     listed = list(_from_folders(path) if path.is_dir() else _from_rows(path))
     if not (examples := [each for each in listed if each]):
-        raise Problem(f"{path} lists no graded photographs.")
+        raise JobError(f"{path} lists no graded photographs.")
     if len(examples) < len(listed):
         left_out = f"{len(listed) - len(examples):,}"
         logging.getLogger(__name__).warning(
@@ -98,7 +98,7 @@ def _from_folders(root: Path) -> Iterator[Example | None]:
             continue
         grades = {grade for name in folders if (grade := _grade_named(name)) is not None}
         if len(grades) != 1:
-            raise Problem(f"{path} must lie under one folder named for a grade: 0 to 4, or mild.")
+            raise JobError(f"{path} must lie under one folder named for a grade: 0 to 4, or mild.")
         split = next(filter(None, (_SPLITS.get(name.lower()) for name in folders)), "")
         # A patient's two eyes may lie under different grades.
         patient, eye = _named("/".join(name for name in names if _grade_named(name) is None))
@@ -131,11 +131,11 @@ def _from_rows(path: Path) -> Iterator[Example | None]:
             yield None
             continue
         if not (grade := re.fullmatch(r"([0-4])([.,]0+)?([eE][+-]?0+)?", row["grade"])):
-            raise Problem(f"{path}, line {line}: the grade {row['grade']!r} is not 0 to 4.")
+            raise JobError(f"{path}, line {line}: the grade {row['grade']!r} is not 0 to 4.")
         if not (photograph := _find(path.parent, row["file"])):
-            raise Problem(f"{path}, line {line}: there is no file {row['file']!r} beside it.")
+            raise JobError(f"{path}, line {line}: there is no file {row['file']!r} beside it.")
         if (split := _SPLITS.get(row["split"].lower().rstrip("."))) is None:
-            raise Problem(f"{path}, line {line}: the split is not train, val, test or unused.")
+            raise JobError(f"{path}, line {line}: the split is not train, val, test or unused.")
         patient, eye = _named(row["file"].replace("\\", "/"))
         yield Example(
             path=photograph,
@@ -158,7 +158,7 @@ def select(examples: list[Example], *, split: str | None, source: str | None) ->
         and (source is None or source.casefold() == each.source.casefold())
     ]
     if not chosen:
-        raise Problem("No row of the labels has that split and source.")
+        raise JobError("No row of the labels has that split and source.")
     return chosen
 
 

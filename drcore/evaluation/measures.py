@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.stats import rankdata
 
+from drcore.clinical.grades import Grade
 from drcore.imaging.field import Floats
-from drcore.screening.grades import Grade
 
 _RESAMPLES = 500
 _CALIBRATION_BINS = 10

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from heapq import nlargest
 
+from drcore.clinical.grades import Grade
 from drcore.evaluation.summary import Case
-from drcore.screening.grades import Grade
 
 _MISSED, _FALSE_ALARMS = 12, 6
 

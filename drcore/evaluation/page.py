@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from drcore.evaluation.run import Evaluation
-from drcore.reports.files import write_page
 from drcore.reports.render import embedded_pair, render
+from drcore.store.disk import write_text
 
 
 def write_evaluation(folder: Path, labels: str, evaluation: Evaluation) -> Path:
@@ -19,8 +19,8 @@ def write_evaluation(folder: Path, labels: str, evaluation: Evaluation) -> Path:
         if (found := case.finding.result)
     }
     page = render("evaluation.html", labels=labels, all=summary, misses=misses, sources=sources)
-    write_page(folder / "evaluation.json", json.dumps(summary, indent=2) + "\n")
-    write_page(path := folder / "evaluation.html", page)
+    write_text(folder / "evaluation.json", json.dumps(summary, indent=2) + "\n")
+    write_text(path := folder / "evaluation.html", page)
     return path
 
 
@@ -36,4 +36,4 @@ def write_curves(path: Path, part: str, history: Sequence[dict[str, Any]]) -> No
             for source in history[-1]["val_auc"]
         },
     }
-    write_page(path, render("curves.html", part=part, history=history, plotted=plotted))
+    write_text(path, render("curves.html", part=part, history=history, plotted=plotted))

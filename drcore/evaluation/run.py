@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from drcore.errors import Problem
+from drcore.clinical.finding import Finding
+from drcore.errors import JobError
 from drcore.evaluation.labels import Example
 from drcore.evaluation.misses import Misses
 from drcore.evaluation.site_threshold import was_trained_on
 from drcore.evaluation.summary import Case, Summary, summarise
 from drcore.model.bundle import Bundle
-from drcore.screening.finding import Finding
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def evaluated(
         cases.append(case)
         advance(len(cases))
     if not any(case.scores for case in cases):
-        raise Problem(
+        raise JobError(
             f"No file gives a picture. {cases[0].example.path}: {cases[0].finding.reason}."
         )
     seen = sum(was_trained_on(case, bundle) for case in cases)

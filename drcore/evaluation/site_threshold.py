@@ -8,7 +8,7 @@ from hashlib import sha256
 import numpy as np
 from scipy.stats import binom
 
-from drcore.errors import Problem
+from drcore.errors import JobError
 from drcore.evaluation.summary import Case, Summary, brief, summarise
 from drcore.model.bundle import Bundle, Thresholds
 from drcore.model.scores import decide, threshold_for
@@ -28,7 +28,7 @@ def for_site(bundle: Bundle, cases: Sequence[Case], sensitivity: float) -> Bundl
     choosers, checkers = len(_referable(choosing)), len(_referable(checking))
     others = len({case.example.patient for case in checking}) - checkers
     if min(choosers, checkers) < fewest or others < _FEWEST_OTHERS:
-        raise Problem(
+        raise JobError(
             f"Too few patients to set a sensitivity of {sensitivity:g}. It takes {fewest} with "
             f"referable disease to choose the threshold, from outside any test split, and {fewest} "
             f"more with {_FEWEST_OTHERS} others to check it. Here there are {choosers}, "
@@ -46,7 +46,7 @@ def for_site(bundle: Bundle, cases: Sequence[Case], sensitivity: float) -> Bundl
     thresholds = bundle.card.thresholds.referring_from(threshold)
     check = summarise([_regraded(case, thresholds) for case in checking])
     if check["referable_sensitivity"] < sensitivity:
-        raise Problem(
+        raise JobError(
             f"The threshold did not hold: it caught {check['referable_sensitivity']:.1%} on the "
             f"patients kept to check it, for a target of {sensitivity:.1%}. Label more patients."
         )

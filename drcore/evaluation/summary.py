@@ -8,14 +8,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from drcore.clinical.finding import Finding, Scores
+from drcore.clinical.grades import Grade, Outcome
+from drcore.clinical.identity import Eye
+from drcore.clinical.policy import Photograph, Urgency, assess
 from drcore.evaluation import measures
 from drcore.evaluation.labels import Example
 from drcore.evaluation.measures import REFERABLE, SIGHT_THREATENING, TRUTH, intervals, share
 from drcore.imaging.field import Floats
-from drcore.screening.finding import Finding, Scores
-from drcore.screening.grades import Grade, Outcome
-from drcore.screening.identity import Eye
-from drcore.screening.policy import Photograph, Urgency, assess
 
 Summary = dict[str, Any]
 Key = TypeVar("Key", bound=Hashable)

@@ -1,4 +1,4 @@
-"""A file, read once, as header facts and a picture. Any failure is a `Refusal` with a reason."""
+"""A file, read once, as header facts and a picture. Any failure is an `UnusableFile`."""
 
 import os
 import stat
@@ -10,7 +10,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from drcore.errors import Problem
+from drcore.clinical.identity import Header
+from drcore.errors import JobError
 from drcore.imaging.evidence import OWN_MARK
 from drcore.imaging.field import Pixels
 from drcore.imaging.kinds import HEAD, kind_of
@@ -18,12 +19,11 @@ from drcore.imaging.picture import (
     MOST_BYTES,
     Inaccessible,
     Picture,
-    Refusal,
     Unreadable,
     Unsupported,
+    UnusableFile,
 )
 from drcore.imaging.raster import MONOCHROME, camera_of, decode_raster, open_raster
-from drcore.screening.identity import Header
 
 _WIDE_FIELD_MAKERS = ("optos", "clarus")
 
@@ -71,8 +71,8 @@ class Source:
     def _refusing(self) -> Iterator[None]:
         try:
             yield
-        except Refusal as refusal:
-            refusal.header = self.header
+        except UnusableFile as unusable:
+            unusable.header = self.header
             raise
         except Exception as error:  # decoders raise every kind, and their text may quote the header
             damage = Unreadable(
@@ -98,8 +98,8 @@ def read_pixels(path: Path, side: int = 1024) -> Pixels:
     """For files that a person chose, where a bad one should stop the job."""
     try:
         return Source(path).decode(side).pixels
-    except Refusal as refusal:
-        raise Problem(f"{path} cannot be used: {refusal}.") from refusal
+    except UnusableFile as unusable:
+        raise JobError(f"{path} cannot be used: {unusable}.") from unusable
 
 
 def _read(path: Path, header_only: bool) -> tuple[str, bytes, int]:

@@ -14,6 +14,7 @@ from pydicom.multival import MultiValue
 from pydicom.pixels.decoders.base import get_decoder
 from pydicom.pixels.processing import apply_color_lut, convert_color_space
 
+from drcore.clinical.identity import Eye, Header, Identity
 from drcore.imaging.field import Pixels
 from drcore.imaging.picture import (
     Picture,
@@ -24,7 +25,6 @@ from drcore.imaging.picture import (
     whole_picture,
 )
 from drcore.imaging.raster import MONOCHROME, decode_dicom_jpeg
-from drcore.screening.identity import Eye, Header, Identity
 
 # pydicom's complaints quote the values, which are patient data.
 logging.getLogger("pydicom").setLevel(logging.CRITICAL)
@@ -74,6 +74,10 @@ def header_of(dataset: Dataset) -> Header:
         ),
         eyes=tuple(eye for side in sides for eye in _EYES.get(side, [])),
         study=_text(dataset, "StudyInstanceUID"),
+        series=_text(dataset, "SeriesInstanceUID"),
+        instance=_text(dataset, "SOPInstanceUID"),
+        accession=_text(dataset, "AccessionNumber"),
+        study_date=_day(dataset, "StudyDate"),
         institution=_text(dataset, "InstitutionName"),
         station=_text(dataset, "StationName"),
         camera=" ".join(_text(dataset, keyword) for keyword in makers).strip(),

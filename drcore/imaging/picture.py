@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from blake3 import blake3
 
+from drcore.clinical.grades import Outcome
+from drcore.clinical.identity import Header
 from drcore.imaging.field import Pixels, halve
-from drcore.screening.grades import Outcome
-from drcore.screening.identity import Header
 
 MOST_BYTES = 400_000_000
 MOST_PIXELS = 80_000_000
@@ -24,18 +24,18 @@ class Picture:
     """Names the picture, whatever the header around it says."""
 
 
-class Refusal(Exception):
+class UnusableFile(Exception):
     """A file that gives no picture. Its text is the reason, and holds no patient data."""
 
     outcome: Outcome
     header = Header()
 
 
-class Unsupported(Refusal):
+class Unsupported(UnusableFile):
     outcome = Outcome.UNSUPPORTED
 
 
-class Unreadable(Refusal):
+class Unreadable(UnusableFile):
     outcome = Outcome.UNREADABLE
 
 

@@ -10,7 +10,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, JsonValue, ValidationError
 
-from drcore.errors import Problem, explain
+from drcore.errors import JobError, explain
 from drcore.model.architecture import Architecture, Record
 
 DEFAULT_BUNDLE = Path(__file__).parent / "default"
@@ -109,17 +109,17 @@ class Bundle:
                 (folder / Path(name).name).write_bytes((self.folder / name).read_bytes())
             (folder / CARD).write_text(self.card.model_dump_json(indent=2) + "\n", "utf-8")
         except OSError as error:
-            raise Problem(f"The bundle cannot be copied to {folder}: {error.strerror}.") from error
+            raise JobError(f"The bundle cannot be copied to {folder}: {error.strerror}.") from error
         return open_bundle(folder)
 
     def _is_at(self, folder: Path) -> bool:
-        with suppress(Problem):
+        with suppress(JobError):
             return open_bundle(folder).version == self.version
         return False
 
     @staticmethod
-    def damaged(folder: Path, cause: str) -> Problem:
-        return Problem(f"The model bundle {folder} cannot be used ({cause}); copy it again.")
+    def damaged(folder: Path, cause: str) -> JobError:
+        return JobError(f"The model bundle {folder} cannot be used ({cause}); copy it again.")
 
 
 def open_bundle(folder: Path | None = None) -> Bundle:
@@ -127,6 +127,6 @@ def open_bundle(folder: Path | None = None) -> Bundle:
     try:
         return Bundle(folder, Card.model_validate_json((folder / CARD).read_bytes()))
     except OSError as error:
-        raise Problem(f"{folder} is not a model bundle ({CARD}: {error.strerror}).") from error
+        raise JobError(f"{folder} is not a model bundle ({CARD}: {error.strerror}).") from error
     except ValidationError as error:
         raise Bundle.damaged(folder, f"{CARD}: {explain(error)}") from error

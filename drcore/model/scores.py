@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from drcore.clinical.finding import Scores
+from drcore.clinical.grades import Grade, Outcome
 from drcore.imaging.field import Floats
 from drcore.model.bundle import Card, Thresholds
-from drcore.screening.finding import Scores
-from drcore.screening.grades import Grade, Outcome
 
 _DOUBTFUL_FUNDUS = 0.5
 _PLAIN_TO_SEE = 0.7

@@ -9,18 +9,18 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from drcore.errors import Problem
+from drcore.clinical.finding import Finding, Result
+from drcore.clinical.identity import Header
+from drcore.errors import JobError
 from drcore.imaging import evidence
 from drcore.imaging.decode import Source, check_colour
 from drcore.imaging.field import Crop, Floats, Pixels, crop_to_field, resize
 from drcore.imaging.normalise import normalise
-from drcore.imaging.picture import Inaccessible, Picture, Refusal
+from drcore.imaging.picture import Inaccessible, Picture, UnusableFile
 from drcore.imaging.raster import decode_raster, open_raster
 from drcore.model.bundle import Bundle
 from drcore.model.runtime import cores, open_runtime
 from drcore.model.scores import heat_strength, outcome_of, score
-from drcore.screening.finding import Finding, Result
-from drcore.screening.identity import Header
 
 _OVERSAMPLING = 1.1  # decoded pixels for each one that the network takes
 
@@ -61,7 +61,7 @@ class Screener:
         try:
             picture = decode_raster(open_raster(data, "JPEG"), data, 256)
         except Exception as error:
-            raise Problem(f"This machine cannot decode even a sound JPEG: {error}") from error
+            raise JobError(f"This machine cannot decode even a sound JPEG: {error}") from error
         self.screen_pixels(picture.pixels)
 
     def screen_pixels(self, pixels: Pixels) -> Finding:
@@ -85,12 +85,12 @@ class Screener:
                 picture = source.decode(min(picture.pixels.shape[:2]) * size // field + 1)
                 crop = crop_to_field(picture.pixels, size)
             check_colour(crop.pixels)
-        except Refusal as refusal:
+        except UnusableFile as unusable:
             return Finding(
-                outcome=refusal.outcome,
-                reason=str(refusal),
-                header=header if header.kind else refusal.header,
-                may_pass=isinstance(refusal, Inaccessible),
+                outcome=unusable.outcome,
+                reason=str(unusable),
+                header=header if header.kind else unusable.header,
+                may_pass=isinstance(unusable, Inaccessible),
             )
         return self._inputs(header, picture, crop)
 
@@ -121,7 +121,7 @@ class Screener:
             logits, heatmaps = self.grader([item.for_grader for item in batch])
             scored = [score(card, *pair) for pair in zip(logits, gate_logits, strict=True)]
         except Exception as error:  # each runtime has error classes of its own
-            raise Problem(f"The model failed on {self.device}: {error}") from error
+            raise JobError(f"The model failed on {self.device}: {error}") from error
         for item, scores, heatmap in zip(batch, scored, heatmaps, strict=True):
             outcome, reason = outcome_of(scores, card.thresholds)
             result = Result(

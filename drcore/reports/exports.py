@@ -7,10 +7,10 @@ from typing import TextIO
 
 from sqlalchemy import ColumnElement, Connection
 
+from drcore.clinical.identity import Identity
+from drcore.clinical.policy import Urgency
+from drcore.clinical.signoff import Quality
 from drcore.reports.paths import report_path
-from drcore.screening.identity import Identity
-from drcore.screening.policy import Urgency
-from drcore.screening.signoff import Quality
 from drcore.store import audit, outbox, overview
 
 

@@ -1,15 +1,14 @@
 """The pages on disk: one for each version of a visit's report, and the index."""
 
-import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from drcore.errors import Problem
+from drcore.clinical.report import Report
 from drcore.reports.paths import INDEX, report_path
 from drcore.reports.render import embedded_pair, render
-from drcore.screening.report import Report
 from drcore.store import archives, overview
 from drcore.store.database import Database
+from drcore.store.disk import write_text
 
 _VISITS_LISTED = 500
 _FILES_LISTED = 50  # of each outcome
@@ -28,7 +27,7 @@ def write_report(
     page = render(
         "report.html", report=report, version=version, sources=sources, successor=successor
     )
-    write_page(home / report_path(report.reference, version), page)
+    write_text(home / report_path(report.reference, version), page)
 
 
 def write_index(database: Database, home: Path) -> None:
@@ -47,7 +46,7 @@ def write_index(database: Database, home: Path) -> None:
             archives=archives.all_archives(connection),
             report_path=report_path,
         )
-    write_page(home / INDEX, page)
+    write_text(home / INDEX, page)
 
 
 def delete_reports(home: Path, reference: str) -> None:
@@ -55,17 +54,3 @@ def delete_reports(home: Path, reference: str) -> None:
     left_by_a_crash = (home / INDEX).parent.glob("*.partial")
     for path in (*versions, *left_by_a_crash):
         path.unlink(missing_ok=True)
-
-
-def write_page(path: Path, page: str) -> None:
-    """Whole or not at all, and not at all if nothing changed."""
-    data = page.encode()
-    try:
-        if path.exists() and path.read_bytes() == data:
-            return
-        path.parent.mkdir(parents=True, exist_ok=True)
-        unfinished = path.with_suffix(f".{os.getpid()}.partial")
-        unfinished.write_bytes(data)
-        unfinished.replace(path)
-    except OSError as error:
-        raise Problem(f"{path} cannot be written: {error.strerror}.") from error

@@ -8,9 +8,9 @@ from typing import Any
 from dateutil.relativedelta import relativedelta
 from sqlalchemy import Connection
 
-from drcore.screening.grades import Grade
-from drcore.screening.policy import Urgency
-from drcore.screening.signoff import Quality
+from drcore.clinical.grades import Grade
+from drcore.clinical.policy import Urgency
+from drcore.clinical.signoff import Quality
 from drcore.store import programme
 
 _WAITS = {

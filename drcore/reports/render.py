@@ -7,11 +7,11 @@ from importlib.resources import files
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
-from drcore.paths import printable
+from drcore.archives.paths import printable
+from drcore.clinical.grades import Grade, Outcome
+from drcore.clinical.identity import Eye
+from drcore.clinical.policy import Urgency
 from drcore.reports.text import as_text
-from drcore.screening.grades import Grade, Outcome
-from drcore.screening.identity import Eye
-from drcore.screening.policy import Urgency
 
 TEMPLATES = str(files("drcore.templates"))
 

@@ -17,11 +17,11 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
-from drcore.errors import Problem, explain
-from drcore.screening.advice import DEFAULT_POLICY, Policy
-from drcore.screening.dates import Order
-from drcore.screening.pattern import compile_pattern
-from drcore.screening.policy import Urgency
+from drcore.archives.pattern import compile_pattern
+from drcore.clinical.advice import DEFAULT_POLICY, Policy
+from drcore.clinical.dates import Order
+from drcore.clinical.policy import Urgency
+from drcore.errors import JobError, explain
 from drcore.settings.mail import Clinic, Mail
 from drcore.settings.section import Location, Section, Texts
 
@@ -102,7 +102,7 @@ class Settings(Section):
         """The archive with this name or folder, or with none chosen, all that are set."""
         if chosen is None:
             if not self.archives:
-                raise Problem(f"Name a folder, or list archives in {self.home / SETTINGS_FILE}.")
+                raise JobError(f"Name a folder, or list archives in {self.home / SETTINGS_FILE}.")
             return list(self.archives)
         folder = Path(chosen).expanduser().resolve()
         known = [each for each in self.archives if each.name == chosen or each.path == folder]
@@ -123,11 +123,11 @@ def load_settings() -> Settings:
     try:
         written = tomllib.loads(path.read_text("utf-8-sig")) if path.exists() else {}
     except OSError as error:
-        raise Problem(f"{path} cannot be read: {error.strerror}.") from error
+        raise JobError(f"{path} cannot be read: {error.strerror}.") from error
     except ValueError as error:
-        raise Problem(f"{path} is not TOML in UTF-8: {error}.") from error
+        raise JobError(f"{path} is not TOML in UTF-8: {error}.") from error
     if isinstance(written.get("mail"), dict) and "password" in written["mail"]:
-        raise Problem(
+        raise JobError(
             f"Keep the password out of {path}: use DRSCREEN_MAIL__PASSWORD or password_file."
         )
     try:
@@ -135,7 +135,7 @@ def load_settings() -> Settings:
         return Settings.model_validate(given | {"home": home}, context={"home": home})
     except (ValidationError, SettingsError) as error:
         cause = explain(error) if isinstance(error, ValidationError) else error
-        raise Problem(f"A setting in {path} or a DRSCREEN_ variable is wrong: {cause}.") from error
+        raise JobError(f"A setting in {path} or a DRSCREEN_ variable is wrong: {cause}.") from error
 
 
 def _merged(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:

@@ -8,8 +8,8 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
-from drcore.paths import Entry, printable
-from drcore.screening.grades import Outcome
+from drcore.archives.paths import Entry, printable
+from drcore.clinical.grades import Outcome
 from drcore.settings import Archive
 from drcore.store.columns import Row, now
 from drcore.store.database import insert_new

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from sqlalchemy import Connection, Text, delete, false, or_, select, type_coerce, update
 
-from drcore.errors import Problem
-from drcore.screening.identity import Identity, reassigned
+from drcore.clinical.identity import Identity, reassigned
+from drcore.errors import JobError
 from drcore.store import outbox
 from drcore.store.archives import CURRENT
 from drcore.store.columns import Row, now
@@ -55,7 +55,7 @@ def erase(connection: Connection, issuer: str, patient_id: str) -> tuple[list[st
     digests = set(connection.scalars(select(file.c.digest).where(theirs))) - {None}
     copies = file.c.digest.in_(digests)
     if connection.scalar(select(file.c.id).where(copies, ~theirs, file.c.patient_id != "")):
-        raise Problem(
+        raise JobError(
             "One of this patient's photographs is also filed under another patient. "
             "Settle whose it is with `drscreen reassign`, then erase."
         )

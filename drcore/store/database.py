@@ -26,7 +26,7 @@ from sqlalchemy import (
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError, InterfaceError
 
-from drcore.errors import Problem
+from drcore.errors import JobError
 from drcore.settings import Settings
 
 MIGRATIONS = files("drcore.migrations")
@@ -34,7 +34,7 @@ _LOCK = 0x64727363  # any number that no other program on the database uses
 _SQLITE_PATIENCE = 120  # seconds
 
 
-class Unavailable(Problem):
+class Unavailable(JobError):
     """The database failed. A service waits and tries again."""
 
 
@@ -110,7 +110,7 @@ class Database:
             if inspect(connection).has_table("alembic_version"):
                 current = connection.scalar(text("SELECT version_num FROM alembic_version"))
         if current and current not in known:
-            raise Problem("The database was written by a newer drscreen. Upgrade this one.")
+            raise JobError("The database was written by a newer drscreen. Upgrade this one.")
         if current != max(known):
             with self.alone() as connection:
                 upgrade(connection)
@@ -135,7 +135,7 @@ def make_home(settings: Settings) -> None:
         if mode & 0o077:
             settings.home.chmod(0o700)  # it holds patient data
     except OSError as error:
-        raise Problem(
+        raise JobError(
             f"The home folder {settings.home} cannot be used: {error.strerror}. "
             "Set DRSCREEN_HOME to a folder of your own."
         ) from error
@@ -168,7 +168,7 @@ def _url(settings: Settings) -> URL:
         return url.set(drivername="postgresql+psycopg")
     if url.drivername == "sqlite" and url.database not in (None, "", ":memory:"):
         return url
-    raise Problem("database_url must be postgresql://USER@HOST/NAME or sqlite:///FILE.")
+    raise JobError("database_url must be postgresql://USER@HOST/NAME or sqlite:///FILE.")
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:

@@ -4,8 +4,8 @@ from datetime import UTC, date, datetime
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from drcore.screening.grades import Outcome
-from drcore.screening.policy import Urgency
+from drcore.clinical.grades import Outcome
+from drcore.clinical.policy import Urgency
 from drcore.store.lists import overdue
 from drcore.store.overview import DECIDED
 from drcore.store.queue import QUEUED

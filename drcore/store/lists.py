@@ -7,8 +7,8 @@ from enum import StrEnum
 
 from sqlalchemy import ColumnElement, Connection, Select, func, literal, select, true, tuple_
 
-from drcore.screening.policy import Urgency
-from drcore.screening.referral import FINISHED, PENDING, State
+from drcore.clinical.policy import Urgency
+from drcore.clinical.referral import FINISHED, PENDING, State
 from drcore.store.columns import Row
 from drcore.store.overview import DECIDED, LOOK_BACK, RANKED
 from drcore.store.tables import archive, file, visit

@@ -5,7 +5,7 @@ from datetime import date, datetime
 
 from sqlalchemy import ColumnElement, Connection, select, true, update
 
-from drcore.screening.policy import Urgency
+from drcore.clinical.policy import Urgency
 from drcore.store.columns import Row, now
 from drcore.store.lists import overdue
 from drcore.store.overview import CHANGED, DECIDED, LOOK_BACK, RANKED

@@ -8,8 +8,8 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, func, insert, select, update
 
-from drcore.errors import Problem
-from drcore.screening.policy import Urgency
+from drcore.clinical.policy import Urgency
+from drcore.errors import JobError
 from drcore.store.columns import Row, now
 from drcore.store.tables import decision, outbox, outbox_visit, visit
 
@@ -97,7 +97,7 @@ def waiting(connection: Connection, due_by: datetime | None) -> Sequence[int]:
 def get(connection: Connection, mail_id: int) -> Row:
     if mail := connection.execute(select(outbox).where(outbox.c.id == mail_id)).first():
         return mail
-    raise Problem(f"There is no mail {mail_id}; `drscreen mail list` numbers them.")
+    raise JobError(f"There is no mail {mail_id}; `drscreen mail list` numbers them.")
 
 
 def move(connection: Connection, mail_id: int, starts: Collection[Delivery], **facts: Any) -> bool:

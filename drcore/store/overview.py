@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from drcore.screening.grades import Outcome
-from drcore.screening.policy import Urgency
+from drcore.clinical.grades import Outcome
+from drcore.clinical.policy import Urgency
 from drcore.store.archives import CURRENT
 from drcore.store.columns import Row
 from drcore.store.tables import archive, decision, file, result, visit

@@ -7,8 +7,8 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
-from drcore.screening.grades import Outcome
-from drcore.screening.identity import Identity
+from drcore.clinical.grades import Outcome
+from drcore.clinical.identity import Identity
 from drcore.store.archives import PRESENT
 from drcore.store.columns import Row, now
 from drcore.store.tables import archive, file, photograph, result, visit

@@ -6,10 +6,10 @@ from datetime import date
 
 from sqlalchemy import Connection, case, func, select
 
-from drcore.screening.grades import Outcome
-from drcore.screening.policy import Urgency
-from drcore.screening.referral import PENDING, State
-from drcore.screening.signoff import Signoff
+from drcore.clinical.grades import Outcome
+from drcore.clinical.policy import Urgency
+from drcore.clinical.referral import PENDING, State
+from drcore.clinical.signoff import Signoff
 from drcore.store.columns import Row
 from drcore.store.overview import DECIDED
 from drcore.store.tables import file, signoff, visit

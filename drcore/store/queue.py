@@ -8,8 +8,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, func, select, text, true, update
 
-from drcore.screening.finding import CRASHED, Finding
-from drcore.screening.grades import Outcome
+from drcore.clinical.finding import CRASHED, Finding
+from drcore.clinical.grades import Outcome
 from drcore.store.archives import PRESENT
 from drcore.store.columns import now
 from drcore.store.database import clock, insert_new

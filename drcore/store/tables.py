@@ -21,11 +21,11 @@ from sqlalchemy import (
     text,
 )
 
-from drcore.screening.finding import Scores
-from drcore.screening.grades import Outcome
-from drcore.screening.identity import Header, Identity
-from drcore.screening.report import Report
-from drcore.screening.signoff import Signoff
+from drcore.clinical.finding import Scores
+from drcore.clinical.grades import Outcome
+from drcore.clinical.identity import Header, Identity
+from drcore.clinical.report import Report
+from drcore.clinical.signoff import Signoff
 from drcore.store.columns import Document, Id, Moment
 
 metadata = MetaData()

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from drcore.clinical.finding import Scores
 from drcore.evaluation.labels import Example
 from drcore.imaging.field import Floats
 from drcore.model.bundle import Calibration, Thresholds
 from drcore.model.scores import threshold_for
-from drcore.screening.finding import Scores
 from drcore.training.recipe import Recipe
 
 _FEWEST = 10  # on each side of a grade, to fit anything to it

@@ -11,14 +11,14 @@ from pathlib import Path
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from drcore.errors import Problem
+from drcore.archives.paths import printable
+from drcore.errors import JobError
 from drcore.evaluation.labels import Example, read_labels, read_marked, select
 from drcore.imaging.decode import Source, check_colour
-from drcore.imaging.picture import FEWEST_ON_A_SIDE, Refusal
+from drcore.imaging.picture import FEWEST_ON_A_SIDE, UnusableFile
 from drcore.model.runtime import cores
-from drcore.paths import printable
 from drcore.reports.exports import write_csv
-from drcore.reports.files import write_page
+from drcore.store.disk import write_text
 
 Advance = Callable[[str, int, int], None]
 """Told the stage, how far it is, and its length."""
@@ -69,7 +69,7 @@ def read_data(
     for split in ("train", "val"):
         sides = Counter(each.referable for each in photographs if each.split == split)
         if len(sides) < 2:
-            raise Problem(
+            raise JobError(
                 f"The {split} split of {labels} has {sides[True]} referable photographs and "
                 f"{sides[False]} others, and needs both. Files left out: {len(unusable)}."
             )
@@ -93,7 +93,7 @@ def write_splits(data: Data, path: Path) -> None:
         for each in data.photographs
     )
     write_csv(out := StringIO(), ["file", *_SPLIT_COLUMNS], rows)
-    write_page(path, out.getvalue())
+    write_text(path, out.getvalue())
 
 
 def with_splits(examples: Sequence[Example]) -> list[Example]:
@@ -103,7 +103,7 @@ def with_splits(examples: Sequence[Example]) -> list[Example]:
     for each in examples:
         twin = first_with.setdefault(each.digest or str(each.path), each)
         if twin.split and each.split and twin.split != each.split:
-            raise Problem(_leak(twin, each, "are the same picture"))
+            raise JobError(_leak(twin, each, "are the same picture"))
         kin.merge(each.patient, twin.patient)
     families = defaultdict(list)
     for each in examples:
@@ -116,7 +116,7 @@ def _split_of(family: list[Example]) -> str:
     given = {each.split: each for each in family if each.split}
     if len(given) > 1:
         one, other, *_ = given.values()
-        raise Problem(_leak(one, other, "are of one patient, or of two who share a picture"))
+        raise JobError(_leak(one, other, "are of one patient, or of two who share a picture"))
     name = min(each.patient for each in family)
     draw = int.from_bytes(sha256(name.encode()).digest()[:4]) / 2**32
     return next(iter(given), "val" if draw < _VAL_SHARE else "train")
@@ -135,6 +135,6 @@ def _examined(example: Example) -> Example | str:
         source = Source(example.path)
         picture = source.decode(FEWEST_ON_A_SIDE)
         check_colour(picture.pixels)
-    except Refusal as refusal:
+    except UnusableFile as refusal:
         return str(refusal)
     return replace(example.told_by(source.header), digest=picture.digest)

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from drcore.errors import Problem
+from drcore.errors import JobError
 from drcore.imaging.decode import read_pixels
 from drcore.imaging.field import Crop, Floats, Pixels, crop_to_field
 
@@ -30,7 +30,7 @@ def read_mask(photograph: Path) -> Pixels:
     path = photograph.with_suffix(".mask.png")
     mask = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
     if mask is None:
-        raise Problem(f"The lesion mask {path} is missing or damaged.")
+        raise JobError(f"The lesion mask {path} is missing or damaged.")
     return mask.astype(np.uint8) & ANY_LESION
 
 

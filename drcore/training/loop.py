@@ -14,13 +14,13 @@ from scipy.special import softmax
 from sklearn.metrics import roc_auc_score
 from torch.utils.data import DataLoader
 
-from drcore.errors import Problem
+from drcore.clinical.grades import Grade
+from drcore.errors import JobError
 from drcore.evaluation.labels import Example
 from drcore.imaging.field import Floats
 from drcore.model.bundle import Part
 from drcore.model.memory import reuse_freed_memory
 from drcore.model.network import Network
-from drcore.screening.grades import Grade
 from drcore.training.cpu_speed import avoid_slow_gradients
 from drcore.training.inference import half_precision, loaders, predict
 from drcore.training.losses import disagreement, label_loss, lesion_loss, lesson_loss
@@ -70,7 +70,7 @@ class Training:
         length = self.course.samples or (self.course.epochs or 0) * samples.epoch
         steps = math.ceil(length / batch)
         if self.step > steps:
-            raise Problem(f"{self.checkpoint} has trained for longer. Choose another --out.")
+            raise JobError(f"{self.checkpoint} has trained for longer. Choose another --out.")
         numbers = range(self.step * batch, steps * batch)
         losses = []
         for sample in DataLoader(samples, batch, sampler=numbers, num_workers=loaders()):

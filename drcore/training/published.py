@@ -14,10 +14,10 @@ from torch.utils.data import Dataset
 from torchvision.transforms import InterpolationMode
 from torchvision.transforms import functional as transforms
 
+from drcore.clinical.grades import Grade
 from drcore.evaluation.labels import Example
 from drcore.imaging.field import Pixels
 from drcore.imaging.normalise import as_imagenet, equalise
-from drcore.screening.grades import Grade
 from drcore.training.recipe import Course
 from drcore.training.samples import Sample, crop_of, targets_of
 

@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 from pydantic import Field, PositiveInt, ValidationError, model_validator
 
-from drcore.errors import Problem, explain
+from drcore.errors import JobError, explain
 from drcore.model.architecture import Architecture, Record
 from drcore.model.bundle import NAME, Bundle, open_bundle
 
@@ -118,7 +118,7 @@ def starting_bundle(start: str) -> Bundle | None:
     if start in ("imagenet", "scratch") or Path(start).is_file():
         return None
     if not Path(start).is_dir():
-        raise Problem(f"The start {start} is not imagenet, scratch, default, a file or a bundle.")
+        raise JobError(f"The start {start} is not imagenet, scratch, default, a file or a bundle.")
     return open_bundle(Path(start))
 
 
@@ -127,11 +127,11 @@ def load_recipe(name: str, *, start: str | None = None, epochs: int | None = Non
     built_in = {path.stem: path for path in sorted(_BUILT_IN.glob("*.toml"))}
     path = built_in.get(name, Path(name))
     if not path.is_file():
-        raise Problem(f"{name} is neither a recipe file nor one of: {', '.join(built_in)}.")
+        raise JobError(f"{name} is neither a recipe file nor one of: {', '.join(built_in)}.")
     try:
         facts = tomllib.loads(path.read_text("utf-8-sig"))
     except ValueError as error:
-        raise Problem(f"The recipe {name} is not TOML in UTF-8: {error}.") from error
+        raise JobError(f"The recipe {name} is not TOML in UTF-8: {error}.") from error
     if isinstance(grader := facts.get("grader"), dict):
         if epochs:
             grader |= {"epochs": epochs, "samples": None}
@@ -144,4 +144,4 @@ def load_recipe(name: str, *, start: str | None = None, epochs: int | None = Non
     try:
         return Recipe.model_validate(facts)
     except ValidationError as error:
-        raise Problem(f"The recipe {name} is wrong: {explain(error)}.") from error
+        raise JobError(f"The recipe {name} is wrong: {explain(error)}.") from error

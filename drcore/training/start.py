@@ -5,7 +5,7 @@ from pathlib import Path
 
 import torch
 
-from drcore.errors import Problem
+from drcore.errors import JobError
 from drcore.model.bundle import Part
 from drcore.model.network import Network
 from drcore.model.torch_runtime import load_network
@@ -19,7 +19,7 @@ def starting_network(course: Course, part: Part, *, resuming: bool) -> Network:
     else:
         network = Network(course.architecture) if resuming else _fresh(course)
     if unknown := set(course.frozen) - dict(network.backbone.named_modules()).keys():
-        raise Problem(f"The backbone has no module to freeze named {', '.join(sorted(unknown))}.")
+        raise JobError(f"The backbone has no module to freeze named {', '.join(sorted(unknown))}.")
     return network
 
 
@@ -38,7 +38,7 @@ def _fresh(course: Course) -> Network:
         if any(loaded.ndim > 1 and loaded.equal(drawn) for loaded, drawn in pairs):
             raise ValueError("it does not hold this network's layers")
     except Exception as error:  # timm, its hub and each file format have errors of their own
-        raise Problem(
+        raise JobError(
             f"{backbone} cannot be started from {course.start}: {str(error)[:200]}\n"
             "Name a file of its weights with --start FILE, or use --start scratch."
         ) from error

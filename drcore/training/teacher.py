@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from drcore.errors import Problem
+from drcore.errors import JobError
 from drcore.evaluation.labels import Example
 from drcore.model.network import Network
 from drcore.training.inference import look_at
@@ -32,4 +32,4 @@ def write_lessons(
                 advance(done := done + len(logits), len(examples))
         unfinished.replace(path)
     except OSError as error:
-        raise Problem(f"{path} cannot be written: {error.strerror}.") from error
+        raise JobError(f"{path} cannot be written: {error.strerror}.") from error

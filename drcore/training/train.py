@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
-from drcore.errors import Problem
+from drcore.errors import JobError
 from drcore.evaluation.labels import Example
 from drcore.evaluation.page import write_curves
 from drcore.model.bundle import HASH_START, Bundle, Part
@@ -26,11 +26,11 @@ from drcore.training.teacher import write_lessons
 def train(recipe: Recipe, data: Data, folder: Path, advance: Advance) -> Bundle:
     """Resumes from the checkpoints under `folder`, and writes the bundle beside them."""
     if data.marked and not recipe.grader.lesion_share:
-        raise Problem(f"The recipe {recipe.name} has no lesion_share, so it cannot use --lesions.")
+        raise JobError(f"The recipe {recipe.name} has no lesion_share, so it cannot use --lesions.")
     if not data.others:
         recipe = recipe.model_copy(update={"gate": None})
     elif not recipe.gate:
-        raise Problem(f"The recipe {recipe.name} trains no gate, so it cannot use --not-fundus.")
+        raise JobError(f"The recipe {recipe.name} trains no gate, so it cannot use --not-fundus.")
     write_splits(data, folder / "splits.csv")
     start = starting_bundle(recipe.grader.start)
     fitted, val = (_split(data.photographs, split) for split in ("train", "val"))

@@ -11,9 +11,9 @@ from typing import Any
 from css_inline import inline
 from sqlalchemy import Connection
 
-from drcore.errors import Problem
+from drcore.clinical.policy import Urgency
+from drcore.errors import JobError
 from drcore.reports.render import render
-from drcore.screening.policy import Urgency
 from drcore.store import visits
 from drcore.store.columns import Row
 from drcore.store.outbox import Kind
@@ -23,7 +23,7 @@ _PHOTOGRAPHS_A_MAIL = 12  # keeps the markup under 100 KB
 
 def compose(connection: Connection, mail: Row, items: Sequence[Row], sender: str) -> EmailMessage:
     if not items:
-        raise Problem(
+        raise JobError(
             f"Mail {mail.id} is empty: its visits were erased, or changed before it left."
         )
     facts: dict[str, Any] = {"mail": mail}

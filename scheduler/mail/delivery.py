@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import cast
 
-from drcore.errors import Problem
+from drcore.errors import JobError
 from drcore.holder import is_orphan, this_process
 from drcore.settings import Settings
 from drcore.store import audit, outbox, site
@@ -43,8 +43,8 @@ def deliver(
                     pending.pop()
                     if stopping() or not usable:
                         break
-    except relay.RelayFault as problem:
-        fault = str(problem)
+    except relay.RelayFault as error:
+        fault = str(error)
         _put_off(database, pending, fault)
     with database.write() as connection:
         site.set_fault(connection, _RELAY, fault)
@@ -55,12 +55,12 @@ def resend(database: Database, settings: Settings, mail_id: int, actor: str) -> 
         mail = outbox.get(connection, mail_id)
         inbox = inboxes(settings).get(mail.clinic)
         if mail.kind != Kind.RETRACTION and not (inbox and mail.recipient in inbox.addresses):
-            raise Problem(f"{mail.recipient} is no longer that clinic's address.")
+            raise JobError(f"{mail.recipient} is no longer that clinic's address.")
         if outbox.is_outdated(connection, mail):
-            raise Problem(f"Mail {mail_id} has been corrected or erased since. Resend the latest.")
+            raise JobError(f"Mail {mail_id} has been corrected or erased since. Resend the latest.")
         starts = (Delivery.FAILED, Delivery.UNKNOWN, Delivery.SENT, Delivery.DISMISSED)
         if not outbox.move(connection, mail_id, starts, state=Delivery.WAITING, next_at=now()):
-            raise Problem(f"Mail {mail_id} is {mail.state}.")
+            raise JobError(f"Mail {mail_id} is {mail.state}.")
         audit.record(connection, actor, "resent", mail.reference, f"mail {mail_id}")
 
 
@@ -69,7 +69,7 @@ def dismiss(database: Database, mail_id: int, actor: str) -> None:
         mail = outbox.get(connection, mail_id)
         starts = (Delivery.FAILED, Delivery.UNKNOWN, Delivery.WAITING)
         if not outbox.move(connection, mail_id, starts, state=Delivery.DISMISSED):
-            raise Problem(f"Mail {mail_id} is {mail.state}.")
+            raise JobError(f"Mail {mail_id} is {mail.state}.")
         audit.record(connection, actor, "dismissed a mail", mail.reference, f"mail {mail_id}")
 
 

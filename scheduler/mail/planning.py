@@ -7,9 +7,9 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from drcore.screening.dates import day_due
-from drcore.screening.referral import FINISHED
-from drcore.screening.report import Report
+from drcore.clinical.dates import day_due
+from drcore.clinical.referral import FINISHED
+from drcore.clinical.report import Report
 from drcore.settings import Settings
 from drcore.store import news, outbox, site, visits
 from drcore.store.columns import Row, now

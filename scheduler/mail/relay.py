@@ -6,13 +6,13 @@ import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from drcore.errors import Problem
+from drcore.errors import JobError
 from drcore.settings.mail import Mail
 
 TIMEOUT = 60  # seconds
 
 
-class RelayFault(Problem):
+class RelayFault(JobError):
     """No mail can go for now, whatever it holds."""
 
 

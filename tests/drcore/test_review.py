@@ -1,10 +1,10 @@
 import pytest
 
 from drcore import corrections, review
-from drcore.errors import Problem
-from drcore.screening.identity import Eye, Identity
-from drcore.screening.referral import Step
-from drcore.screening.signoff import Quality
+from drcore.clinical.identity import Eye, Identity
+from drcore.clinical.referral import Step
+from drcore.clinical.signoff import Quality
+from drcore.errors import JobError
 from tests.pictures import SICK, dicom
 
 
@@ -46,7 +46,7 @@ def test_two_graders_cannot_overwrite_each_other_unawares(any_site):
 def test_a_change_needs_a_reason_and_a_confirmation_does_not(site):
     site.visit("P1")
     site.screen()
-    with pytest.raises(Problem, match="needs a reason"):
+    with pytest.raises(JobError, match="needs a reason"):
         site.sign(site.visits()[0], 2, 0, reason="")
     site.sign(site.visits()[0], 0, 0, reason="")
     assert site.visits()[0]["signed"] == "true"
@@ -65,7 +65,7 @@ def test_a_change_needs_a_reason_and_a_confirmation_does_not(site):
 def test_what_a_grader_records_decides_urgency(site, right, left, facts, urgency):
     site.put("a.dcm", dicom(side="L"))
     site.screen()
-    with pytest.raises(Problem, match="no photograph cannot be graded"):
+    with pytest.raises(JobError, match="no photograph cannot be graded"):
         site.sign(site.visits()[0], 0, 0)
     site.sign(site.visits()[0], right, left, **facts)
     assert [(each["urgency"], each["needs_review"]) for each in site.visits()] == [

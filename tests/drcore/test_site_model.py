@@ -3,7 +3,7 @@
 import pytest
 
 from drcore import site_model
-from drcore.errors import Problem
+from drcore.errors import JobError
 from drcore.model.bundle import open_bundle
 from drcore.model.screener import Screener
 from drcore.store import news
@@ -68,7 +68,7 @@ def test_a_worker_that_lacks_the_sites_model_does_no_work_and_says_so(site, leni
     station = Station(site.settings, "cpu", 1)
     station.drain(lambda: True)
     site.command("model", "use", lenient.bundle.folder)
-    with pytest.raises(Problem, match=lenient.bundle.version):
+    with pytest.raises(JobError, match=lenient.bundle.version):
         station.drain(lambda: False)
     assert set(site.outcomes().values()) == {"waiting"}
     wait_for(lambda: any("The site's model is" in each for each in site.alarms()))

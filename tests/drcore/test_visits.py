@@ -9,8 +9,8 @@ import pytest
 import skimage.data
 
 from drcore import corrections
-from drcore.errors import Problem
-from drcore.screening.identity import Eye, Identity
+from drcore.clinical.identity import Eye, Identity
+from drcore.errors import JobError
 from drcore.store import archives, columns, placements
 from tests.pictures import SICK, TODAY, dataset, dicom, encoded, eye, jpeg, numbered, saved
 
@@ -286,7 +286,7 @@ def test_an_erased_patient_leaves_no_trace_and_does_not_return(any_site):
 def test_erasing_does_not_take_another_patients_photograph(site):
     site.visit("A"), site.visit("B")
     site.screen()
-    with pytest.raises(Problem, match="another patient"):
+    with pytest.raises(JobError, match="another patient"):
         corrections.erase(site.database, site.settings, "", "A", "me")
     assert set(site.urgencies()) == {"A", "B"}
 

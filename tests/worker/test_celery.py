@@ -14,7 +14,7 @@ import yaml
 from redis import Redis as Client
 
 from benchmarks import faults
-from drcore.errors import Problem
+from drcore.errors import JobError
 from drcore.store import queue
 from tests.conftest import require
 from tests.servers import Redis, Service, free_port, wait_for
@@ -43,7 +43,7 @@ def test_a_wake_up_carries_nothing_and_a_dead_broker_is_named(site, redis):
     assert json.loads(base64.b64decode(json.loads(message)["body"]))[:2] == [[], {}]
     assert b"ZX81" not in message
     redis.process.kill(), redis.process.wait()
-    with pytest.raises(Problem, match="broker cannot be reached"):
+    with pytest.raises(JobError, match="broker cannot be reached"):
         Broker(site.settings, site.database).wake()
 
 

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from drcore.errors import Problem
+from drcore.errors import JobError
 from drcore.store import queue
 from tests.pictures import jpeg
 from tests.servers import wait_for
@@ -23,7 +23,7 @@ def test_a_file_still_being_copied_waits(site, monkeypatch):
 
 def assert_stops_and_blames_no_file(site, worker, cause):
     for _ in range(queue.MOST_ATTEMPTS + 2):
-        with pytest.raises(Problem, match=cause):
+        with pytest.raises(JobError, match=cause):
             worker.drain(lambda: False)
     with site.database.write() as connection:
         assert [each.attempt for each in queue.claim(connection, "a:1", 9, 1)] == [1, 1]

@@ -1,6 +1,6 @@
 import pytest
 
-from drcore.errors import Problem
+from drcore.errors import JobError
 from drcore.evaluation.labels import read_labels
 
 
@@ -9,7 +9,7 @@ from drcore.evaluation.labels import read_labels
 )
 def test_a_wrong_label_names_its_line(row, cause, site):
     site.put("a.jpg", b"")
-    with pytest.raises(Problem, match=cause):
+    with pytest.raises(JobError, match=cause):
         read_labels(site.put("labels.csv", f"file,grade\n{row}\n".encode()))
 
 
@@ -33,7 +33,7 @@ def test_folders_by_grade_give_grades_and_splits(site):
 @pytest.mark.parametrize("path", ["a.jpg", "unsure/a.jpg", "1/2/a.jpg", "1 severe/a.jpg"])
 def test_a_photograph_with_no_one_grade_is_refused(site, path):
     site.put("0/b.jpg", b""), site.put(path, b"")
-    with pytest.raises(Problem, match="one folder named for a grade"):
+    with pytest.raises(JobError, match="one folder named for a grade"):
         read_labels(site.archive)
 
 

@@ -5,15 +5,15 @@ import cv2
 import numpy as np
 import pytest
 
-from drcore.errors import Problem
+from drcore.clinical.finding import Finding, Result, Scores
+from drcore.clinical.grades import Grade, Outcome
+from drcore.clinical.identity import Eye, Header
+from drcore.errors import JobError
 from drcore.evaluation.labels import Example
 from drcore.evaluation.misses import Misses
 from drcore.evaluation.site_threshold import for_site
 from drcore.evaluation.summary import Case, summarise
 from drcore.model.bundle import open_bundle
-from drcore.screening.finding import Finding, Result, Scores
-from drcore.screening.grades import Grade, Outcome
-from drcore.screening.identity import Eye, Header
 from tests.pictures import SICK, encoded, eye, jpeg
 
 
@@ -85,7 +85,7 @@ def test_a_sites_threshold_is_checked_on_patients_who_did_not_choose_it(tmp_path
 
 def test_patients_that_the_model_trained_on_set_no_threshold():
     trained = open_bundle().changed(trained_on=" ".join(map(str, range(300))))
-    with pytest.raises(Problem, match="without the 300 that the model trained on"):
+    with pytest.raises(JobError, match="without the 300 that the model trained on"):
         for_site(trained, site_cases(400), 0.9)
 
 
@@ -104,13 +104,13 @@ def test_a_retina_taken_for_something_else_is_a_miss():
 
 @pytest.mark.parametrize("cases", [site_cases(100), site_cases(400, split="test")])
 def test_too_few_patients_or_only_test_rows_set_no_threshold(cases):
-    with pytest.raises(Problem, match="Too few patients"):
+    with pytest.raises(JobError, match="Too few patients"):
         for_site(open_bundle(), cases, 0.9)
 
 
 def test_a_threshold_that_fails_its_check_is_refused():
     lower = [case(2, 0.01, f"T{n}", split="test") for n in range(100)]
-    with pytest.raises(Problem, match="did not hold"):
+    with pytest.raises(JobError, match="did not hold"):
         for_site(open_bundle(), site_cases(400) + lower, 0.9)
 
 

@@ -13,11 +13,11 @@ from hypothesis import strategies as st
 from PIL import Image
 from pydicom import uid
 
+from drcore.clinical.finding import CRASHED
+from drcore.clinical.grades import Outcome
 from drcore.imaging import decode
 from drcore.imaging.evidence import marked
 from drcore.model.bundle import open_bundle
-from drcore.screening.finding import CRASHED
-from drcore.screening.grades import Outcome
 from tests.pictures import dataset, dicom, encoded, eye, jpeg, saved, uncompressed
 from worker.pool import screen_files
 

@@ -5,7 +5,7 @@ import skimage.data
 from hypothesis import given
 from hypothesis import strategies as st
 
-from drcore.errors import Problem
+from drcore.errors import JobError
 from drcore.imaging import evidence
 from drcore.imaging.evidence import overlay
 from drcore.model import screener as module
@@ -66,7 +66,7 @@ def test_a_model_that_gives_no_number_clears_nobody(screen, screener, monkeypatc
         screener, "grader", lambda _: (np.full((1, 4), np.nan), np.zeros((1, 26, 26)))
     )
     screener.grader.batch = 1
-    with pytest.raises(Problem, match="not a number"):
+    with pytest.raises(JobError, match="not a number"):
         screen(jpeg())
 
 

@@ -6,7 +6,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-from drcore.errors import Problem
+from drcore.errors import JobError
 from drcore.store import database
 from drcore.store.database import Database
 from drcore.store.tables import metadata
@@ -40,7 +40,7 @@ def test_processes_that_start_together_migrate_once(any_site):
 def test_a_newer_database_is_left_alone(any_site):
     with any_site.database.write() as connection:
         connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
-    with pytest.raises(Problem, match="newer drscreen"):
+    with pytest.raises(JobError, match="newer drscreen"):
         Database(any_site.settings)
 
 
@@ -52,5 +52,5 @@ def test_the_home_folder_is_private(site):
 
 def test_a_shared_folder_such_as_tmp_is_not_made_a_home(site):
     site.home.chmod(0o1777)
-    with pytest.raises(Problem, match="everyone shares it"):
+    with pytest.raises(JobError, match="everyone shares it"):
         Database(site.settings)

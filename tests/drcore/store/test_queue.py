@@ -1,7 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from drcore.screening.finding import Finding
-from drcore.screening.grades import Outcome
+from drcore.clinical.finding import Finding
+from drcore.clinical.grades import Outcome
 from drcore.store import queue
 from tests.pictures import dicom
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from drcore.errors import Problem
+from drcore.errors import JobError
 from drcore.evaluation.labels import Example
 from drcore.training.data import read_data, with_splits
 from tests.pictures import dicom, encoded, eye, numbered
@@ -38,13 +38,13 @@ def test_patients_who_share_a_picture_are_split_together():
 def test_one_picture_in_two_splits_is_refused_whatever_its_metadata(site, split):
     labels = labelled(site, f"copy.jpg,0,{split},Q")
     site.put("copy.jpg", encoded(numbered(eye(size=128), 0), comment="saved again"))
-    with pytest.raises(Problem, match=r"copy\.jpg.*0\.jpg \(train\) are the same picture"):
+    with pytest.raises(JobError, match=r"copy\.jpg.*0\.jpg \(train\) are the same picture"):
         read_data(labels)
 
 
 def test_one_patient_in_two_splits_is_refused(site):
     site.put("more.jpg", encoded(eye(1, size=128)))
-    with pytest.raises(Problem, match="one patient"):
+    with pytest.raises(JobError, match="one patient"):
         read_data(labelled(site, "more.jpg,0,val,P0"))
 
 

@@ -10,7 +10,7 @@ import skimage.data
 import timm
 import torch
 
-from drcore.errors import Problem
+from drcore.errors import JobError
 from drcore.evaluation.labels import read_labels
 from drcore.model.bundle import Thresholds, open_bundle
 from drcore.model.network import Network
@@ -150,7 +150,7 @@ def test_backbone_weights_come_from_a_named_file(tmp_path):
     torch.testing.assert_close(network.backbone.conv_stem.weight, weights["conv_stem.weight"])
     whole_grader = str(open_bundle().folder / "grader.safetensors")
     for name, wrong in (("paper2-b3", str(path)), ("default", whole_grader)):
-        with pytest.raises(Problem, match="cannot be started from"):
+        with pytest.raises(JobError, match="cannot be started from"):
             starting_network(load_recipe(name, start=wrong).grader, "grader", resuming=False)
 
 

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 import pytest
 
 from drcore import corrections
-from drcore.screening.identity import Identity
+from drcore.clinical.identity import Identity
 from drcore.store import columns
 from scheduler.mail import delivery, planning, send_due
 from tests.pictures import SICK, TODAY, dicom

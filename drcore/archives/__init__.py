@@ -1,0 +1,1 @@
+"""Whose eye a file shows: headers, manifests and path patterns."""

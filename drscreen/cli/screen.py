@@ -1,0 +1,134 @@
+"""Commands that screen photographs."""
+
+import json
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from drcore.errors import JobError
+from drscreen.terminal import counted, plain, progress
+
+if TYPE_CHECKING:
+    from drcore.settings import Archive, Settings
+
+app = typer.Typer()
+ArchiveName = Annotated[
+    str | None,
+    typer.Argument(help="A folder, or an archive's name. Without one, all in the settings."),
+]
+Model = Annotated[Path | None, typer.Option(help="A model bundle's folder.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+@app.command()
+def run(
+    archive: ArchiveName = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only count the files, by kind, camera and year.")
+    ] = False,
+) -> None:
+    """Sweep an archive once, screen what is new and write the reports."""
+    from worker.processes import warm_up
+
+    warm_up("worker.local", "worker.station", "drcore.model.onnx_runtime")
+    from drcore.settings import load_settings
+
+    settings = load_settings()
+    archives = settings.archives_for(archive)
+    if dry_run:
+        for each in archives:
+            _census(settings, each)
+    else:
+        _run(settings, archives)
+
+
+@app.command()
+def demo(
+    folder: Annotated[Path, typer.Argument(help="Where to put it.")] = Path("drscreen-demo"),
+) -> None:
+    """Build a small archive of made-up patients, and screen it."""
+    from drcore.settings import Archive, Settings
+    from drcore.store.database import make_home
+    from drscreen.demo import build_archive
+
+    # None of the site's settings, so made-up patients never reach its database or its clinics.
+    settings = Settings(home=folder.resolve())
+    archive = Archive(name="demo (synthetic lesions, made-up patients)", path=folder / "archive")
+    build_archive(archive.path, lambda: make_home(settings))
+    print(f"Built {archive.path} from one healthy photograph, with synthetic lesions painted on.")
+    _run(settings, [archive])
+
+
+@app.command()
+def grade(
+    paths: Annotated[list[Path], typer.Argument(help="Files or folders.")],
+    as_json: AsJson = False,
+    heatmaps: Annotated[Path | None, typer.Option(help="Save heatmaps in this folder.")] = None,
+    model: Model = None,
+) -> None:
+    """Grade files or folders, with no database."""
+    from worker.processes import warm_up
+
+    warm_up("worker.pool", "drcore.model.screener", "drcore.model.onnx_runtime")
+    from drcore.model.bundle import open_bundle
+    from drcore.settings import load_settings
+    from drscreen import grading
+    from worker.pool import screen_files
+
+    settings = load_settings()
+    bundle = open_bundle(model or settings.model)
+    files = list(grading.files_in(paths, settings.home))
+    saved = grading.Heatmaps(heatmaps) if heatmaps else None
+    with progress() as advance:
+        findings = screen_files(files, bundle, settings)
+        for done, (path, finding) in enumerate(zip(files, findings, strict=True), start=1):
+            if saved and finding.graded:
+                saved.save(path, finding.graded)
+            line = (
+                json.dumps(grading.as_json(path, finding))
+                if as_json
+                else grading.as_line(path, finding)
+            )
+            print(line, flush=True)
+            advance("Grading", done, len(files))
+
+
+def _run(settings: "Settings", archives: "list[Archive]") -> None:
+    from drscreen import embedded, status
+
+    started = time.monotonic()
+    with progress() as advance:
+        done = embedded.run(settings, archives, advance)
+    facts = status.gather(done.database, settings)
+    seconds = time.monotonic() - started
+    print(
+        f"Screened {counted(done.screened, 'file')} in {seconds:.1f} s."
+        if done.screened
+        else "Nothing new."
+    )
+    if done.former_model:
+        print(
+            f"The model has changed from {done.former_model}; `drscreen rescreen` redoes its work."
+        )
+    print(*status.summary(facts), f"Open {plain(facts['index'])}", sep="\n")
+    if done.faults:
+        raise JobError(" ".join(done.faults))
+
+
+def _census(settings: "Settings", archive: "Archive") -> None:
+    from scheduler.census import take_census
+
+    with progress() as advance:
+        census = take_census(settings, archive, lambda done: advance("Counting", done, None))
+    print(f"{plain(archive.name)}: {counted(census.kinds.total(), 'file')}")
+    for title, rows in (
+        ("By kind", census.kinds.most_common()),
+        ("Pictures by camera", census.cameras.most_common()),
+        ("Pictures by year", sorted(census.years.items())),
+        ("Pictures that lack", [("a patient ID", census.no_id), ("an eye", census.no_eye)]),
+    ):
+        print(title, *(f"{count:>10,}  {plain(name)}" for name, count in rows), sep="\n")
+    for folder, cause in census.unread_folders:
+        print(f"Could not read {plain(folder)}: {cause}")

@@ -1,0 +1,90 @@
+"""The three services."""
+
+import logging
+import signal
+import sys
+from contextlib import ExitStack
+from typing import Annotated
+
+import typer
+
+from drscreen.cli.screen import ArchiveName
+from drscreen.cli.site import open_site
+
+app = typer.Typer()
+log = logging.getLogger("drscreen")
+
+
+@app.command()
+def watch(archive: ArchiveName = None) -> None:
+    """Keep screening new photographs, sweep each night, and send results."""
+    from drcore import site_model
+    from scheduler.walk import check_root
+    from scheduler.watcher import Watcher
+
+    settings, database = open_site()
+    archives = settings.archives_for(archive)
+    if archives[0] not in settings.archives:
+        check_root(archives[0].path, settings.home)  # more likely mistyped than unmounted
+    site_model.pin(database, settings)
+    _start_log()
+    # A sweep gives up the interpreter at every `stat`, and would wait 5 ms each time for it back.
+    sys.setswitchinterval(0.0001)
+    with ExitStack() as stack:
+        if settings.broker_url:
+            from worker.broker import Broker
+
+            wake, where = Broker(settings, database).wake, "Celery workers"
+        else:
+            from worker.local import LocalWorkers
+
+            local = stack.enter_context(LocalWorkers(settings, database, service=True))
+            wake, where = local.wake, f"{local.size} local workers on {local.device}"
+        watcher = Watcher(settings, database, archives, wake)
+        for ending in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(ending, lambda *_: watcher.stop.set())
+        log.info("Watching %s, with %s.", ", ".join(each.name for each in archives), where)
+        watcher.run()
+
+
+@app.command()
+def worker() -> None:
+    """Screen as a Celery worker, on a GPU if there is one and on all cores otherwise."""
+    from worker.celery import app as celery
+
+    quietly = ["--loglevel=WARNING", "--without-gossip", "--without-mingle", "--without-heartbeat"]
+    celery.start(["--quiet", "worker", *quietly])
+
+
+@app.command()
+def serve(
+    host: Annotated[str, typer.Option(help="Beyond loopback, put HTTPS in front.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,
+) -> None:
+    """Serve the referral queue to graders and clinics."""
+    from waitress.server import create_server
+
+    from drcore.errors import JobError
+    from drscreen.web import create_app
+
+    pages = create_app(*open_site())
+    _start_log()
+    try:
+        server = create_server(pages, host=host, port=port, ident="", max_request_body_size=2**16)
+    except (OSError, ValueError) as error:
+        raise JobError(f"Cannot listen on {host}:{port} ({error}).") from error
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page of pictures sets it off
+    log.info("Open http://%s:%d", host, port)
+    server.run()
+
+
+@app.command()
+def migrate() -> None:
+    """Create the database, or bring it up to date. Every other command does this too."""
+    open_site()
+    print("The database is up to date.")
+
+
+def _start_log() -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    log.setLevel(logging.INFO)

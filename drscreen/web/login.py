@@ -1,0 +1,39 @@
+"""Logging in and out."""
+
+from flask import Blueprint, redirect, render_template, request, session, url_for
+from flask.typing import ResponseReturnValue
+from flask_login import LoginManager, current_user, login_user
+
+from drcore.errors import NotAllowed
+from drcore.store.accounts import everyone
+from drscreen.web import accounts
+from drscreen.web.context import database, typed
+
+pages = Blueprint("login", __name__)
+manager = LoginManager()
+manager.user_loader(lambda token: accounts.resume(database(), token))
+manager.unauthorized_handler(lambda: redirect(url_for("login.log_in")))
+
+
+@pages.route("/login", methods=["GET", "POST"])
+def log_in() -> ResponseReturnValue:
+    refusal, status = "", 200
+    if request.method == "POST":
+        try:
+            user = accounts.log_in(database(), typed("name"), request.form.get("password", ""))
+        except NotAllowed as error:
+            refusal, status = str(error), 429 if isinstance(error, accounts.Throttled) else 401
+        else:
+            session.clear()
+            login_user(user)
+            return redirect(url_for("queue.listing"), 303)
+    with database().read() as connection:
+        nobody = not everyone(connection)
+    return render_template("pages/login.html", refusal=refusal, nobody=nobody), status
+
+
+@pages.post("/logout")
+def log_out() -> ResponseReturnValue:
+    accounts.log_out(database(), current_user)
+    session.clear()
+    return redirect(url_for("login.log_in"), 303)
