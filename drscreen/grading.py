@@ -1,4 +1,4 @@
-"""`drscreen grade`: files in, one line each out, with no database."""
+"""`drscreen grade`: files in, a line for each photograph out, with no database."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -28,6 +28,7 @@ def as_json(path: Path, finding: Finding) -> dict[str, Any]:
     result = finding.graded
     return {
         "path": printable(str(path)),
+        "frame": finding.frame,
         "outcome": finding.outcome,
         "reason": finding.reason,
         "grade": result and result.scores.grade,
@@ -51,7 +52,8 @@ def as_line(path: Path, finding: Finding) -> str:
             said = f"unsure, grade {scores.grade.value} but close to the referral level; {chance}"
         else:
             said = f"{grade}; {chance}"
-    return f"{plain(printable(str(path)))}: {said}"
+    frame = f", frame {finding.frame}" if finding.frame else ""
+    return f"{plain(printable(str(path)))}{frame}: {said}"
 
 
 class Heatmaps:

@@ -3,7 +3,7 @@
 import os
 import stat
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -23,7 +23,7 @@ from drcore.imaging.picture import (
     Unsupported,
     UnusableFile,
 )
-from drcore.imaging.raster import MONOCHROME, camera_of, decode_raster, open_raster
+from drcore.imaging.raster import MONOCHROME, Raster, camera_of, open_raster
 
 _WIDE_FIELD_MAKERS = ("optos", "clarus")
 
@@ -36,6 +36,8 @@ class Source:
 
     def __init__(self, path: Path, *, header_only: bool = False) -> None:
         self.header = Header()
+        self.frames: Sequence[int | None] = [None]
+        """Each photograph's page or frame, counted from 1. A lone photograph has no number."""
         with self._refusing():
             kind, self._data, size = _read(path, header_only)
             self.header = Header(kind=kind)
@@ -45,14 +47,14 @@ class Source:
             if size > MOST_BYTES:
                 raise Unreadable(f"the file is over the limit of {MOST_BYTES // 10**6} MB")
 
-    def decode(self, side: int) -> Picture:
+    def decode(self, side: int, frame: int | None = None) -> Picture:
         """At least `side` pixels each way, if the original has them."""
         with self._refusing():
             if self.header.kind == "DICOM":
                 from drcore.imaging.dicom import decode_dicom
 
-                return decode_dicom(self._data, side)
-            return decode_raster(open_raster(self._data, self.header.kind), self._data, side)
+                return decode_dicom(self._data, (frame or 1) - 1, side)
+            return Raster(self._data, self.header.kind).decode((frame or 1) - 1, side)
 
     def _read_header(self) -> None:
         if self.header.kind == "DICOM":
@@ -61,6 +63,8 @@ class Source:
             dataset = dicom.read_dataset(self._data, pixels=False)
             self.header = dicom.header_of(dataset)
             dicom.check_scope(dataset)
+            if (count := int(dataset.get("NumberOfFrames") or 1)) > 1:
+                self.frames = range(1, count + 1)
         else:
             image = open_raster(self._data, self.header.kind)
             self.header = Header(kind=self.header.kind, camera=camera_of(image)[:256])

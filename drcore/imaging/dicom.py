@@ -17,6 +17,7 @@ from pydicom.pixels.processing import apply_color_lut, convert_color_space
 from drcore.clinical.identity import Eye, Header, Identity
 from drcore.imaging.field import Pixels
 from drcore.imaging.picture import (
+    MOST_PHOTOGRAPHS,
     Picture,
     Unreadable,
     Unsupported,
@@ -101,25 +102,26 @@ def check_scope(dataset: Dataset) -> None:
             raise Unsupported(_OTHER_LIGHT[value])
     if float(dataset.get("HorizontalFieldOfView") or 0) >= _WIDE_FIELD_DEGREES:
         raise Unsupported("a wide-field photograph")
-    if (frames := int(dataset.get("NumberOfFrames") or 1)) > 1:
-        raise Unsupported(f"multi-frame DICOM with {frames} frames")
+    if (frames := int(dataset.get("NumberOfFrames") or 1)) > MOST_PHOTOGRAPHS:
+        raise Unsupported(f"a video: {frames} frames is over the limit of {MOST_PHOTOGRAPHS}")
     if _text(dataset, "PhotometricInterpretation").startswith("MONOCHROME"):
         raise Unsupported(MONOCHROME)
 
 
-def decode_dicom(data: bytes, side: int) -> Picture:
+def decode_dicom(data: bytes, index: int, side: int) -> Picture:
     dataset = read_dataset(data, pixels=True)
     if not dataset.get("PixelData"):
         raise Unreadable("the DICOM file has no whole pixel data: it is cut short or zero-filled")
     check_size(int(dataset.Columns), int(dataset.Rows))
     syntax = dataset.file_meta.TransferSyntaxUID
     if syntax in (uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit) and dataset.BitsStored == 8:
-        frame = get_frame(dataset.PixelData, 0, number_of_frames=1)
+        count = int(dataset.get("NumberOfFrames") or 1)
+        frame = get_frame(dataset.PixelData, index, number_of_frames=count)
         return decode_dicom_jpeg(frame, side, said_rgb=dataset.PhotometricInterpretation == "RGB")
-    return whole_picture(_rgb(dataset, syntax), side)
+    return whole_picture(_rgb(dataset, syntax, index), side)
 
 
-def _rgb(dataset: Dataset, syntax: uid.UID) -> Pixels:
+def _rgb(dataset: Dataset, syntax: uid.UID, index: int) -> Pixels:
     try:
         decoder = get_decoder(syntax)
     except NotImplementedError:
@@ -129,7 +131,7 @@ def _rgb(dataset: Dataset, syntax: uid.UID) -> Pixels:
     # GDCM aborts the process on some damage, so Pillow takes what it can read exactly.
     exact = syntax in uid.JPEG2000TransferSyntaxes[:2] and dataset.BitsStored <= 8
     options: dict[str, Any] = {"view_only": True, "decoding_plugin": "pillow" if exact else ""}
-    samples, found = decoder.as_array(dataset, index=0, raw=True, **options)
+    samples, found = decoder.as_array(dataset, index=index, raw=True, **options)
     if not syntax.is_compressed:
         check_filled(samples[..., -1] if dataset.get("PlanarConfiguration") else samples)
     colours, bits = str(found["photometric_interpretation"]), int(found["bits_stored"])

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from blake3 import blake3
 
+from drcore.clinical.finding import Finding
 from drcore.clinical.grades import Outcome
 from drcore.clinical.identity import Header
 from drcore.imaging.field import Pixels, halve
 
 MOST_BYTES = 400_000_000
 MOST_PIXELS = 80_000_000
+MOST_PHOTOGRAPHS = 16
 FEWEST_ON_A_SIDE = 64
 
 
@@ -29,6 +31,10 @@ class UnusableFile(Exception):
 
     outcome: Outcome
     header = Header()
+
+    def finding(self, header: Header) -> Finding:
+        may_pass = isinstance(self, Inaccessible)
+        return Finding(outcome=self.outcome, reason=str(self), header=header, may_pass=may_pass)
 
 
 class Unsupported(UnusableFile):

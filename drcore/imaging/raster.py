@@ -23,6 +23,16 @@ _METADATA = {*range(0xE0, 0xF0), 0xFE}  # APPn and COM segments
 Image.MAX_IMAGE_PIXELS = None  # `check_size` holds the limit, and says what it is
 
 
+class Raster:
+    def __init__(self, data: bytes, kind: str) -> None:
+        self._data, self._kind = data, kind
+
+    def decode(self, index: int, side: int) -> Picture:
+        image = open_raster(self._data, self._kind)
+        image.seek(index)
+        return decode_raster(image, self._data, side)
+
+
 def open_raster(data: bytes, kind: str) -> ImageFile.ImageFile:
     return Image.open(BytesIO(data), formats=[kind])
 

@@ -2,22 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from drcore.clinical.finding import Finding, Result
+from drcore.clinical.finding import Finding, Result, of_file
 from drcore.clinical.identity import Header
 from drcore.errors import JobError
 from drcore.imaging import evidence
 from drcore.imaging.decode import Source, check_colour
 from drcore.imaging.field import Crop, Floats, Pixels, crop_to_field, resize
 from drcore.imaging.normalise import normalise
-from drcore.imaging.picture import Inaccessible, Picture, UnusableFile
-from drcore.imaging.raster import decode_raster, open_raster
+from drcore.imaging.picture import Picture, UnusableFile
+from drcore.imaging.raster import Raster
 from drcore.model.bundle import Bundle
 from drcore.model.runtime import cores, open_runtime
 from drcore.model.scores import heat_strength, outcome_of, score
@@ -48,8 +48,15 @@ class Screener:
 
     def screen(self, paths: Sequence[Path]) -> Iterator[Finding]:
         """One finding for each path, in order. Only a fault of the model itself raises."""
-        prepared = iter(self._map(self._prepare, paths))
-        while batch := list(islice(prepared, self.grader.batch)):
+        prepared = iter(self._map(self._prepare_file, paths))
+        while files := list(islice(prepared, self.grader.batch)):
+            findings = self._findings([item for file in files for item in file.values()])
+            for file in files:
+                yield of_file([replace(next(findings), frame=frame) for frame in file])
+
+    def _findings(self, items: Sequence[_Prepared | Finding]) -> Iterator[Finding]:
+        for start in range(0, len(items), self.grader.batch):
+            batch = items[start : start + self.grader.batch]
             findings = self._grade([item for item in batch if isinstance(item, _Prepared)])
             for item in batch:
                 yield next(findings) if isinstance(item, _Prepared) else item
@@ -57,9 +64,8 @@ class Screener:
     def check(self) -> None:
         """Decodes and grades a drawn picture, to tell a broken worker from broken files."""
         disc = cv2.circle(np.zeros((256, 256, 3), np.uint8), (128, 128), 120, (180, 90, 40), -1)
-        data = evidence.jpeg(disc)
         try:
-            picture = decode_raster(open_raster(data, "JPEG"), data, 256)
+            picture = Raster(evidence.jpeg(disc), "JPEG").decode(0, 256)
         except Exception as error:
             raise JobError(f"This machine cannot decode even a sound JPEG: {error}") from error
         self.screen_pixels(picture.pixels)
@@ -71,28 +77,27 @@ class Screener:
             self._grade([self._inputs(Header(), picture, crop_to_field(pixels, self._side))])
         )
 
-    def _prepare(self, path: Path) -> _Prepared | Finding:
-        size = self._side
-        header = Header()
+    def _prepare_file(self, path: Path) -> dict[int | None, _Prepared | Finding]:
         try:
             source = Source(path)
-            header = source.header
-            picture = source.decode(round(size * _OVERSAMPLING))
+        except UnusableFile as unusable:
+            return {None: unusable.finding(unusable.header)}
+        return {frame: self._prepare(source, frame) for frame in source.frames}
+
+    def _prepare(self, source: Source, frame: int | None) -> _Prepared | Finding:
+        size = self._side
+        try:
+            picture = source.decode(round(size * _OVERSAMPLING), frame)
             crop = crop_to_field(picture.pixels, size)
             field = min(crop.box.cut(picture.pixels).shape[:2])
             if field < size and len(picture.pixels) < picture.height:
                 # Wide borders left too few pixels in the field.
-                picture = source.decode(min(picture.pixels.shape[:2]) * size // field + 1)
+                picture = source.decode(min(picture.pixels.shape[:2]) * size // field + 1, frame)
                 crop = crop_to_field(picture.pixels, size)
             check_colour(crop.pixels)
         except UnusableFile as unusable:
-            return Finding(
-                outcome=unusable.outcome,
-                reason=str(unusable),
-                header=header if header.kind else unusable.header,
-                may_pass=isinstance(unusable, Inaccessible),
-            )
-        return self._inputs(header, picture, crop)
+            return unusable.finding(source.header)
+        return self._inputs(source.header, picture, crop)
 
     def _inputs(self, header: Header, picture: Picture, field: Crop) -> _Prepared:
         grader, gate = self.bundle.card.grader, self.bundle.card.gate

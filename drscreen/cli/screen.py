@@ -83,15 +83,16 @@ def grade(
     saved = grading.Heatmaps(heatmaps) if heatmaps else None
     with progress() as advance:
         findings = screen_files(files, bundle, settings)
-        for done, (path, finding) in enumerate(zip(files, findings, strict=True), start=1):
-            if saved and finding.graded:
-                saved.save(path, finding.graded)
-            line = (
-                json.dumps(grading.as_json(path, finding))
-                if as_json
-                else grading.as_line(path, finding)
-            )
-            print(line, flush=True)
+        for done, (path, found) in enumerate(zip(files, findings, strict=True), start=1):
+            for finding in found.photographs:
+                if saved and finding.graded:
+                    saved.save(path, finding.graded)
+                line = (
+                    json.dumps(grading.as_json(path, finding))
+                    if as_json
+                    else grading.as_line(path, finding)
+                )
+                print(line, flush=True)
             advance("Grading", done, len(files))
 
 

@@ -35,7 +35,7 @@ UNSUPPORTED = {
     ),
     "wide-field": lambda: dicom(Manufacturer="OPTOS"),
     "a wide-field": lambda: dicom(HorizontalFieldOfView=133),
-    "multi-frame": lambda: dicom(NumberOfFrames=3),
+    "a video": lambda: dicom(NumberOfFrames=17),
     "Encapsulated PDF": lambda: dicom(SOPClassUID=uid.EncapsulatedPDFStorage),
     "DICOMDIR": lambda: (
         Path(pydicom.data.__file__).parent / "test_files/dicomdirtests/DICOMDIR"
