@@ -12,8 +12,8 @@ from drcore.model.bundle import open_bundle
 from drcore.model.screener import Screener
 from drcore.settings import load_settings
 from drcore.store.database import Database
-from scheduler.results import Collector
-from scheduler.sweep import sweep_or_note
+from scheduler.collector import Collector
+from scheduler.intake.sweep import sweep_or_note
 from tests.servers import Postgres
 from worker.loop import Worker
 

@@ -21,7 +21,7 @@ _SWEEP_ONLY = """
 import sys
 from drcore.settings import load_settings
 from drcore.store.database import Database
-from scheduler.sweep import sweep_or_note
+from scheduler.intake.sweep import sweep_or_note
 settings = load_settings()
 sys.exit(sweep_or_note(Database(settings), settings, *settings.archives_for(sys.argv[1])) or None)
 """

@@ -4,16 +4,16 @@ import shutil
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from drcore import site_model
 from drcore.archives.naming import Naming
 from drcore.archives.paths import is_mounted
 from drcore.errors import JobError
 from drcore.model.bundle import open_bundle
 from drcore.model.runtime import best_device, has_gpu_driver, process_count
 from drcore.settings import Archive, Settings, load_settings
+from drcore.site import model as site_model
 from drcore.store.database import Database
-from scheduler.mail import relay
-from scheduler.walk import check_root
+from scheduler.delivery import relay
+from scheduler.intake.walk import check_root
 
 _LEAST_FREE = 1e9  # bytes
 

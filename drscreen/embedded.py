@@ -4,20 +4,20 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from drcore import site_model
 from drcore.archives.paths import printable
 from drcore.errors import JobError
 from drcore.model.bundle import open_bundle
 from drcore.reports.files import write_index
 from drcore.settings import Archive, Settings
+from drcore.site import model as site_model
 from drcore.store import queue
 from drcore.store.archives import all_archives
 from drcore.store.database import Database
 from drscreen.terminal import Advance
-from scheduler.mail import send_all
-from scheduler.results import Collector
-from scheduler.sweep import sweep_or_note
-from scheduler.walk import check_root
+from scheduler.collector import Collector
+from scheduler.delivery import send_all
+from scheduler.intake.sweep import sweep_or_note
+from scheduler.intake.walk import check_root
 from worker.local import LocalWorkers
 
 _TICK = 0.5  # seconds between looks at the queue, and less as it empties

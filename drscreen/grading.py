@@ -9,7 +9,7 @@ from drcore.clinical.finding import Finding, Result
 from drcore.clinical.grades import Outcome
 from drcore.errors import JobError
 from drscreen.terminal import plain
-from scheduler.walk import Walk
+from scheduler.intake.walk import Walk
 
 
 def files_in(paths: Sequence[Path], home: Path) -> Iterator[Path]:

@@ -3,7 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
-from drcore.alarms import alarms
+from drcore.monitoring.alarms import alarms
 from drcore.reports.paths import INDEX
 from drcore.settings import Settings
 from drcore.store import archives, health, outbox, overview, queue, site

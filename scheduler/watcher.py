@@ -7,17 +7,17 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
 
-from drcore.clinical.dates import day_due
+from drcore.archives.dates import day_due
 from drcore.errors import JobError
-from drcore.holder import this_process
+from drcore.monitoring.processes import this_process
 from drcore.reports.files import write_index
 from drcore.settings import Archive, Settings
 from drcore.store import queue, site
 from drcore.store.database import Database, Unavailable
-from scheduler.mail import send_due
-from scheduler.results import Collector
-from scheduler.sweep import sweep_or_note
-from scheduler.walk import Listings
+from scheduler.collector import Collector
+from scheduler.delivery import send_due
+from scheduler.intake.sweep import sweep_or_note
+from scheduler.intake.walk import Listings
 
 _TICK = 0.5  # seconds
 _INDEX_EVERY = 10

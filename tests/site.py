@@ -8,18 +8,18 @@ import subprocess
 import sys
 from pathlib import Path
 
-from drcore import review
-from drcore.alarms import alarms
 from drcore.clinical.grades import Grade
 from drcore.clinical.identity import Eye
-from drcore.clinical.signoff import Quality, Reading, Signoff
+from drcore.clinical.reading import Quality, Reading, Signoff
+from drcore.monitoring.alarms import alarms
 from drcore.reports import exports
 from drcore.reports.files import write_index
 from drcore.settings import load_settings
 from drcore.store.database import Database
-from scheduler.mail import send_all
-from scheduler.results import Collector
-from scheduler.sweep import sweep_or_note
+from drcore.visits import signing as review
+from scheduler.collector import Collector
+from scheduler.delivery import send_all
+from scheduler.intake.sweep import sweep_or_note
 from tests.pictures import TODAY, dicom
 from tests.servers import Service
 from worker.loop import Worker

@@ -10,14 +10,14 @@ from multiprocessing.sharedctypes import RawValue
 
 from celery import signals
 
-from drcore import site_model
 from drcore.errors import JobError
 from drcore.model.runtime import best_device, process_count
 from drcore.settings import load_settings
+from drcore.site import model as site_model
 from drcore.store import site
 from worker.broker import TASK, celery_app
+from worker.process import Station
 from worker.recovery import release_the_dead
-from worker.station import Station
 
 _STINT = 60  # seconds that one task claims for
 

@@ -9,12 +9,12 @@ from multiprocessing.process import BaseProcess
 from typing import Self
 
 from drcore.errors import JobError
-from drcore.holder import holder_of
 from drcore.model.runtime import best_device, process_count
+from drcore.monitoring.processes import holder_of
 from drcore.settings import Settings
 from drcore.store.database import Database
-from worker.processes import CONTEXT
 from worker.recovery import release_the_dead, retire
+from worker.supervisor import CONTEXT
 from worker.watchdog import follow_parent
 
 _MOST_FAILED_STARTS = 5
@@ -90,7 +90,7 @@ def _work(
 ) -> None:
     supervisor = follow_parent()
     try:
-        from worker.station import Station  # only the children need the heavy libraries
+        from worker.process import Station  # only the children need the heavy libraries
 
         station = Station(settings, device, supervisor, ignored)
         while True:

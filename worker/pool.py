@@ -12,7 +12,7 @@ from drcore.model.bundle import Bundle
 from drcore.model.memory import reuse_freed_memory
 from drcore.model.runtime import best_device, cores
 from drcore.settings import Settings
-from worker.processes import CONTEXT
+from worker.supervisor import CONTEXT
 from worker.watchdog import deadline, follow_parent
 
 _FILES_WORTH_A_PROCESS = 8

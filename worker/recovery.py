@@ -1,6 +1,6 @@
 """Frees the files that dead processes on this machine held, without waiting for their leases."""
 
-from drcore.holder import is_dead_sibling, is_orphan
+from drcore.monitoring.processes import is_dead_sibling, is_orphan
 from drcore.store import queue, site
 from drcore.store.database import Database
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path, PurePosixPath
 
+from drcore.archives.dates import Order, order_shown_by, read_date
 from drcore.archives.spreadsheet import read_rows
-from drcore.clinical.dates import Order, order_shown_by, read_date
 from drcore.clinical.identity import Identity, parse_eye
 from drcore.errors import JobError
 

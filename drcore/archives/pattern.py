@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import date
 
-from drcore.clinical.dates import Order, read_date
+from drcore.archives.dates import Order, read_date
 from drcore.clinical.identity import EYE_MARKS, Identity, parse_eye
 
 _DATE = r"\d{8}|\d{1,4}[-._ /](?:\d\d?|[a-z]{3,9})[-._ /]\d{1,4}"

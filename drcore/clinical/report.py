@@ -9,7 +9,7 @@ from drcore.clinical.finding import Scores
 from drcore.clinical.grades import Grade, Outcome
 from drcore.clinical.identity import Eye, Identity
 from drcore.clinical.policy import Assessment, Photograph
-from drcore.clinical.signoff import Quality, Reading, Signoff
+from drcore.clinical.reading import Quality, Reading, Signoff
 
 
 @dataclass(frozen=True, kw_only=True)

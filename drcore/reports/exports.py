@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection
 
 from drcore.clinical.identity import Identity
 from drcore.clinical.policy import Urgency
-from drcore.clinical.signoff import Quality
+from drcore.clinical.reading import Quality
 from drcore.reports.paths import report_path
 from drcore.store import audit, outbox, overview
 

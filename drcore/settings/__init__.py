@@ -17,9 +17,9 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
 
+from drcore.archives.dates import Order
 from drcore.archives.pattern import compile_pattern
 from drcore.clinical.advice import DEFAULT_POLICY, Policy
-from drcore.clinical.dates import Order
 from drcore.clinical.policy import Urgency
 from drcore.errors import JobError, explain
 from drcore.settings.mail import Clinic, Mail

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -29,5 +29,10 @@ def atomic_file(path: Path) -> Iterator[BinaryIO]:
 
 
 def write_text(path: Path, text: str) -> None:
+    """A file that already holds the text is left alone, so that backups pass over it."""
+    data = text.encode()
+    with suppress(OSError):
+        if path.read_bytes() == data:
+            return
     with atomic_file(path) as file:
-        file.write(text.encode())
+        file.write(data)

@@ -8,8 +8,8 @@ from sqlalchemy import Connection, case, func, select
 
 from drcore.clinical.grades import Outcome
 from drcore.clinical.policy import Urgency
+from drcore.clinical.reading import Signoff
 from drcore.clinical.referral import PENDING, State
-from drcore.clinical.signoff import Signoff
 from drcore.store.columns import Row
 from drcore.store.overview import DECIDED
 from drcore.store.tables import file, signoff, visit

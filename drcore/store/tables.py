@@ -24,8 +24,8 @@ from sqlalchemy import (
 from drcore.clinical.finding import Scores
 from drcore.clinical.grades import Outcome
 from drcore.clinical.identity import Header, Identity
+from drcore.clinical.reading import Signoff
 from drcore.clinical.report import Report
-from drcore.clinical.signoff import Signoff
 from drcore.store.columns import Document, Id, Moment
 
 metadata = MetaData()

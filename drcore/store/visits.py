@@ -6,9 +6,9 @@ from typing import Any
 
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
+from drcore.clinical.reading import Signoff
 from drcore.clinical.referral import PENDING, State
 from drcore.clinical.report import Report
-from drcore.clinical.signoff import Signoff
 from drcore.store.columns import Row, now
 from drcore.store.tables import (
     archive,

@@ -16,7 +16,7 @@ def add(
     clinic: Annotated[str | None, typer.Option(help="Limit it to this clinic's visits.")] = None,
 ) -> None:
     """Add a grader or a clinic's account. The password is asked for, or read from a pipe."""
-    from drscreen.web import accounts
+    from drcore.accounts import logins as accounts
 
     settings, database = open_site()
     accounts.add(database, settings, name, _password(), clinic, operator())
@@ -26,7 +26,7 @@ def add(
 @app.command()
 def password(name: str) -> None:
     """Set a new password, and end the account's sessions."""
-    from drscreen.web import accounts
+    from drcore.accounts import logins as accounts
 
     accounts.set_password(open_site()[1], name, _password(), operator())
     print(f"{name} has a new password.")
@@ -35,7 +35,7 @@ def password(name: str) -> None:
 @app.command()
 def remove(name: str) -> None:
     """Remove an account, and end its sessions. What it signed stays signed."""
-    from drscreen.web import accounts
+    from drcore.accounts import logins as accounts
 
     accounts.remove(open_site()[1], name, operator())
     print(f"{name} is removed.")

@@ -24,9 +24,9 @@ def reassign(
     eye: Annotated[Eye | None, typer.Option(case_sensitive=False)] = None,
 ) -> None:
     """Give a photograph to another patient, day or eye. Later sweeps keep to it."""
-    from drcore import corrections
     from drcore.reports.files import write_index
-    from scheduler.results import Collector
+    from drcore.visits import correcting as corrections
+    from scheduler.collector import Collector
 
     correction = Identity(
         patient_id=patient.strip(),
@@ -52,8 +52,8 @@ def erase(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
     """Erase a patient's rows, previews and reports. The archive is left as it is."""
-    from drcore import corrections
-    from scheduler.results import Collector
+    from drcore.visits import correcting as corrections
+    from scheduler.collector import Collector
 
     settings, database = open_site()
     Collector(database, settings).finish()  # so that no file of theirs is still unidentified

@@ -47,7 +47,7 @@ def status(
 def alive(role: Role) -> None:
     """Exit with 1 unless a watcher or worker on this machine is alive. For health checks."""
     from drcore.errors import JobError
-    from drcore.holder import is_here
+    from drcore.monitoring.processes import is_here
     from drcore.store import site
 
     with open_site()[1].read() as connection:
@@ -62,8 +62,8 @@ def export(
     issuer: Annotated[str | None, typer.Option(help="Needed when two issuers use the ID.")] = None,
 ) -> None:
     """Print CSV: files, visits, the look-back list, a new model's changes, labels or the audit."""
-    from drcore.corrections import issuer_of
     from drcore.reports import exports
+    from drcore.visits.correcting import issuer_of
 
     if patient is not None and table is not Table.AUDIT:
         raise typer.BadParameter("--patient goes with audit")

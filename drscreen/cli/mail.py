@@ -42,7 +42,7 @@ def preview(
 ) -> None:
     """Save a mail as a file that a mail program opens."""
     from drcore.store import outbox
-    from scheduler.mail.compose import compose
+    from scheduler.delivery.compose import compose
 
     settings, database = open_site()
     with database.read() as connection:
@@ -61,8 +61,8 @@ def test(address: str) -> None:
     """Send a test message, with no patient data."""
     from drcore.settings import load_settings
     from drcore.settings.mail import plain_address
-    from scheduler.mail import relay
-    from scheduler.mail.compose import envelope
+    from scheduler.delivery import relay
+    from scheduler.delivery.compose import envelope
 
     try:
         plain_address(address)
@@ -80,7 +80,7 @@ def test(address: str) -> None:
 def resend(number: Number) -> None:
     """Send a mail again: one that failed, was lost, or may not have arrived."""
     from drcore.store import outbox
-    from scheduler.mail import delivery
+    from scheduler.delivery import loop as delivery
 
     settings, database = open_site()
     delivery.resend(database, settings, number, operator())
@@ -93,7 +93,7 @@ def resend(number: Number) -> None:
 @app.command()
 def dismiss(number: Number) -> None:
     """Give up on a mail, and end its alarm, once the clinic has been told another way."""
-    from scheduler.mail import delivery
+    from scheduler.delivery import loop as delivery
 
     delivery.dismiss(open_site()[1], number, operator())
     print(f"Mail {number} is dismissed.")
@@ -110,8 +110,9 @@ def release(
 ) -> None:
     """Send what is held: look-back visits, or the corrections that a new model made."""
     from drcore.clinical.policy import Urgency
-    from drcore.store import audit, news
-    from scheduler.mail import send_all
+    from drcore.store import audit
+    from drcore.store import unsent as news
+    from scheduler.delivery import send_all
 
     settings, database = open_site()
     if not (yes or visits):

@@ -131,8 +131,8 @@ def use(
     bundle: Annotated[Path | None, typer.Argument(help="Without one, this machine's own.")] = None,
 ) -> None:
     """Make a bundle the site's model. Workers that lack it stop, and raise an alarm."""
-    from drcore import site_model
     from drcore.model.bundle import open_bundle
+    from drcore.site import model as site_model
 
     settings, database = open_site()
     chosen = open_bundle(bundle or settings.model)
@@ -146,7 +146,7 @@ def use(
 @app.command()
 def rescreen() -> None:
     """Queue every photograph that an earlier model graded. Corrections are held for release."""
-    from drcore import site_model
+    from drcore.site import model as site_model
 
     settings, database = open_site()
     print(f"Queued {counted(site_model.rescreen(database, settings), 'file')}, behind new work.")

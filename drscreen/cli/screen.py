@@ -30,9 +30,9 @@ def run(
     ] = False,
 ) -> None:
     """Sweep an archive once, screen what is new and write the reports."""
-    from worker.processes import warm_up
+    from worker.supervisor import warm_up
 
-    warm_up("worker.local", "worker.station", "drcore.model.onnx_runtime")
+    warm_up("worker.local", "worker.process", "drcore.model.onnx_runtime")
     from drcore.settings import load_settings
 
     settings = load_settings()
@@ -69,7 +69,7 @@ def grade(
     model: Model = None,
 ) -> None:
     """Grade files or folders, with no database."""
-    from worker.processes import warm_up
+    from worker.supervisor import warm_up
 
     warm_up("worker.pool", "drcore.model.screener", "drcore.model.onnx_runtime")
     from drcore.model.bundle import open_bundle
@@ -119,7 +119,7 @@ def _run(settings: "Settings", archives: "list[Archive]") -> None:
 
 
 def _census(settings: "Settings", archive: "Archive") -> None:
-    from scheduler.census import take_census
+    from scheduler.intake.inventory import take_census
 
     with progress() as advance:
         census = take_census(settings, archive, lambda done: advance("Counting", done, None))

@@ -18,8 +18,8 @@ log = logging.getLogger("drscreen")
 @app.command()
 def watch(archive: ArchiveName = None) -> None:
     """Keep screening new photographs, sweep each night, and send results."""
-    from drcore import site_model
-    from scheduler.walk import check_root
+    from drcore.site import model as site_model
+    from scheduler.intake.walk import check_root
     from scheduler.watcher import Watcher
 
     settings, database = open_site()

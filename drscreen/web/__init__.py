@@ -12,10 +12,10 @@ from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException
 
 from drcore.reports.render import TEMPLATES, equip
-from drcore.routing import reroute
 from drcore.settings import Settings
 from drcore.store import site
 from drcore.store.database import Database, Unavailable
+from drcore.visits.routing import reroute
 from drscreen.web import login, queue, visit
 
 _PUBLIC = {"login.log_in", "asset"}

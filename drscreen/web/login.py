@@ -4,9 +4,9 @@ from flask import Blueprint, redirect, render_template, request, session, url_fo
 from flask.typing import ResponseReturnValue
 from flask_login import LoginManager, current_user, login_user
 
+from drcore.accounts import logins as accounts
 from drcore.errors import NotAllowed
 from drcore.store.accounts import everyone
-from drscreen.web import accounts
 from drscreen.web.context import database, typed
 
 pages = Blueprint("login", __name__)

@@ -8,7 +8,7 @@ from flask_login import current_user
 
 from drcore.clinical.policy import Urgency
 from drcore.clinical.referral import State
-from drcore.reports.programme import figures
+from drcore.monitoring.programme import figures
 from drcore.store import lists
 from drcore.store.lists import Filter, Listing
 from drscreen.web.context import database, graders_only, note, parsed, settings, typed

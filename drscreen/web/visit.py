@@ -9,12 +9,11 @@ from flask import Blueprint, Response, abort, flash, redirect, render_template, 
 from flask.typing import ResponseReturnValue
 from flask_login import current_user
 
-from drcore import review
 from drcore.clinical.grades import Grade
 from drcore.clinical.identity import Eye
+from drcore.clinical.reading import Quality, Reading, Signoff
 from drcore.clinical.referral import Step
 from drcore.clinical.report import ReportedPhotograph
-from drcore.clinical.signoff import Quality, Reading, Signoff
 from drcore.errors import NotAllowed
 from drcore.imaging.decode import Source
 from drcore.imaging.evidence import jpeg, overlay
@@ -22,6 +21,7 @@ from drcore.imaging.picture import MOST_PIXELS, UnusableFile
 from drcore.reports.files import write_index
 from drcore.store import audit, lists, visits
 from drcore.store.columns import Row
+from drcore.visits import signing as review
 from drscreen.web.context import database, graders_only, note, parsed, settings, typed
 from drscreen.web.queue import carried, wanted
 

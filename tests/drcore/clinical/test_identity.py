@@ -2,8 +2,8 @@ from datetime import date
 
 import pytest
 
+from drcore.archives.dates import read_date
 from drcore.archives.pattern import compile_pattern, identity_in_path
-from drcore.clinical.dates import read_date
 from drcore.clinical.identity import Eye, Header, Identity, identify
 
 NOBODY = Identity()

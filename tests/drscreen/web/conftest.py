@@ -1,6 +1,6 @@
 import pytest
 
-from drscreen.web import accounts
+from drcore.accounts import logins as accounts
 from tests.pictures import SICK
 from tests.site import PASSWORD
 

@@ -4,8 +4,9 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import delete, update
 
+from drcore.accounts import logins as accounts
 from drcore.store import columns, tables
-from drscreen.web import accounts, create_app
+from drscreen.web import create_app
 from tests.pictures import dicom
 from tests.site import PASSWORD
 

@@ -12,7 +12,8 @@ from drcore.clinical.copies import Copy, counting, visit_key
 from drcore.clinical.grades import Grade, Outcome
 from drcore.clinical.identity import Header, Identity, reassigned
 from drcore.clinical.policy import is_look_back
-from drcore.store import placements, visits
+from drcore.store import grouping as placements
+from drcore.store import visits
 from drcore.store.columns import Row
 from drcore.store.database import Database
 

@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta
 
 from sqlalchemy import Connection
 
-from drcore.clinical.dates import day_due
+from drcore.archives.dates import day_due
 from drcore.reports.paths import INDEX
 from drcore.settings import Settings
 from drcore.store import archives, health, outbox, site

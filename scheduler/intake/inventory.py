@@ -9,7 +9,7 @@ from drcore.archives.paths import printable
 from drcore.imaging.decode import Source
 from drcore.imaging.picture import UnusableFile
 from drcore.settings import Archive, Settings
-from scheduler.walk import Walk, check_root
+from scheduler.intake.walk import Walk, check_root
 
 
 @dataclass

@@ -8,10 +8,11 @@ import cv2
 import pytest
 import skimage.data
 
-from drcore import corrections
 from drcore.clinical.identity import Eye, Identity
 from drcore.errors import JobError
-from drcore.store import archives, columns, placements
+from drcore.store import archives, columns
+from drcore.store import grouping as placements
+from drcore.visits import correcting as corrections
 from tests.pictures import SICK, TODAY, dataset, dicom, encoded, eye, jpeg, numbered, saved
 
 REFERRED = ("referral", "urgent", "immediate")

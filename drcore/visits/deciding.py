@@ -12,13 +12,13 @@ from drcore.clinical.identity import Eye
 from drcore.clinical.policy import Urgency
 from drcore.clinical.referral import State, state_after
 from drcore.clinical.report import Report, digests
-from drcore.drafting import draft
 from drcore.reports.files import write_report
-from drcore.routing import clinic_of
 from drcore.settings import Settings
 from drcore.store import outbox, visits
 from drcore.store.columns import Row, now
 from drcore.store.database import Database
+from drcore.visits.drafting import draft
+from drcore.visits.routing import clinic_of
 
 _BATCH = 32  # few, because SQLite's other writers wait meanwhile
 _OTHER_FILES = timedelta(seconds=10)

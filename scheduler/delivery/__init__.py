@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from drcore.routing import reroute
 from drcore.settings import Settings
 from drcore.store.database import Database
-from scheduler.mail.delivery import deliver
-from scheduler.mail.planning import plan
+from drcore.visits.routing import reroute
+from scheduler.delivery.loop import deliver
+from scheduler.delivery.planning import plan
 
 
 def send_due(database: Database, settings: Settings, stopping: Callable[[], bool]) -> None:

@@ -5,10 +5,11 @@ from datetime import date, timedelta
 
 import pytest
 
-from drcore import corrections
 from drcore.clinical.identity import Identity
 from drcore.store import columns
-from scheduler.mail import delivery, planning, send_due
+from drcore.visits import correcting as corrections
+from scheduler.delivery import loop as delivery
+from scheduler.delivery import planning, send_due
 from tests.pictures import SICK, TODAY, dicom
 from tests.site import words
 

@@ -2,14 +2,14 @@
 
 import pytest
 
-from drcore import site_model
 from drcore.errors import JobError
 from drcore.model.bundle import open_bundle
 from drcore.model.screener import Screener
-from drcore.store import news
+from drcore.site import model as site_model
+from drcore.store import unsent as news
 from tests.pictures import SICK
 from tests.servers import wait_for
-from worker.station import Station
+from worker.process import Station
 
 
 @pytest.fixture(scope="module")

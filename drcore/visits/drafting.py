@@ -9,9 +9,9 @@ from drcore.clinical.advice import Policy, due_date
 from drcore.clinical.grades import Grade, Outcome
 from drcore.clinical.identity import Identity
 from drcore.clinical.policy import Urgency, assess, counted_from
+from drcore.clinical.reading import assess_signed
 from drcore.clinical.referral import State
 from drcore.clinical.report import Report, ReportedPhotograph, digests, identity_doubts, keys, shown
-from drcore.clinical.signoff import assess_signed
 from drcore.store import outbox, visits
 from drcore.store.columns import Row
 

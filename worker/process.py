@@ -5,12 +5,12 @@ import threading
 from collections.abc import Callable, Collection
 from contextlib import suppress
 
-from drcore import site_model
 from drcore.errors import JobError
-from drcore.holder import holder_of
 from drcore.model.memory import reuse_freed_memory
 from drcore.model.screener import Screener
+from drcore.monitoring.processes import holder_of
 from drcore.settings import Settings
+from drcore.site import model as site_model
 from drcore.store import queue, site
 from drcore.store.database import Database, Unavailable
 from worker.loop import Worker

@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from scheduler import walk
-from scheduler.walk import Walk
+from scheduler.intake import walk
+from scheduler.intake.walk import Walk
 from tests.pictures import SICK, jpeg
 
 

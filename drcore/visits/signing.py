@@ -6,15 +6,15 @@ from datetime import date
 from sqlalchemy import Connection
 
 from drcore.clinical.policy import worst
+from drcore.clinical.reading import Quality, Reading, Signoff, proposed_reading
 from drcore.clinical.referral import State, Step
 from drcore.clinical.report import Report, keys
-from drcore.clinical.signoff import Quality, Reading, Signoff, proposed_reading
 from drcore.errors import NotAllowed
 from drcore.settings import Settings
 from drcore.store import audit, lists, visits
 from drcore.store.columns import Row
 from drcore.store.database import Database
-from drcore.visits import decide
+from drcore.visits.deciding import decide
 
 
 class Overtaken(NotAllowed):

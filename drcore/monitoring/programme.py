@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 
 from drcore.clinical.grades import Grade
 from drcore.clinical.policy import Urgency
-from drcore.clinical.signoff import Quality
+from drcore.clinical.reading import Quality
 from drcore.store import programme
 
 _WAITS = {

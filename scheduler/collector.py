@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from drcore.archives.naming import Naming, version_of
 from drcore.archives.paths import printable
 from drcore.errors import JobError
-from drcore.placing import place
-from drcore.routing import reroute
 from drcore.settings import Archive, Settings
-from drcore.store import archives, placements, site
+from drcore.store import archives, site
+from drcore.store import grouping as placements
 from drcore.store.columns import Row
 from drcore.store.database import Database
-from drcore.visits import settle
+from drcore.visits.deciding import settle
+from drcore.visits.grouping import place
+from drcore.visits.routing import reroute
 
 _AFTER_A_FAULT = 10  # seconds
 

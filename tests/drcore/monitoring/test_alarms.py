@@ -1,6 +1,6 @@
 from datetime import timedelta
 
-from drcore import alarms
+from drcore.monitoring import alarms
 from drcore.store import columns, queue
 from drcore.store import site as facts
 from tests.pictures import TODAY, encoded, eye

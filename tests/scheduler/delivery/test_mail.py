@@ -13,8 +13,8 @@ from aiosmtpd.smtp import AuthResult
 
 from drcore.reports.exports import export_outbox
 from drcore.settings.mail import Mail
-from scheduler.mail import send_all, send_due
-from scheduler.mail.relay import tls_for
+from scheduler.delivery import send_all, send_due
+from scheduler.delivery.relay import tls_for
 from tests.pictures import SICK, dicom
 from tests.servers import Relay, free_port
 from tests.site import COMMAND

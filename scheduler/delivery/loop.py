@@ -6,14 +6,14 @@ from datetime import timedelta
 from typing import cast
 
 from drcore.errors import JobError
-from drcore.holder import is_orphan, this_process
+from drcore.monitoring.processes import is_orphan, this_process
 from drcore.settings import Settings
 from drcore.store import audit, outbox, site
 from drcore.store.columns import Row, now
 from drcore.store.database import Database
 from drcore.store.outbox import Delivery, Kind
-from scheduler.mail import relay
-from scheduler.mail.planning import inboxes
+from scheduler.delivery import relay
+from scheduler.delivery.planning import inboxes
 
 _RELAY = "the mail relay"
 _LONGEST_BACK_OFF = timedelta(hours=1)
@@ -75,7 +75,7 @@ def dismiss(database: Database, mail_id: int, actor: str) -> None:
 
 def _send(database: Database, settings: Settings, smtp: smtplib.SMTP, mail_id: int) -> bool:
     """Says whether the session can still be used."""
-    from scheduler.mail.compose import compose  # only a site that mails needs its imports
+    from scheduler.delivery.compose import compose  # only a site that mails needs its imports
 
     sender = settings.mail.sender or ""
     with database.read() as connection:

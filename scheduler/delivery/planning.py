@@ -7,11 +7,12 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from drcore.clinical.dates import day_due
+from drcore.archives.dates import day_due
 from drcore.clinical.referral import FINISHED
 from drcore.clinical.report import Report
 from drcore.settings import Settings
-from drcore.store import news, outbox, site, visits
+from drcore.store import outbox, site, visits
+from drcore.store import unsent as news
 from drcore.store.columns import Row, now
 from drcore.store.database import Database
 from drcore.store.outbox import Delivery, Kind

@@ -1,10 +1,11 @@
 import pytest
 
-from drcore import corrections, review
 from drcore.clinical.identity import Eye, Identity
+from drcore.clinical.reading import Quality
 from drcore.clinical.referral import Step
-from drcore.clinical.signoff import Quality
 from drcore.errors import JobError
+from drcore.visits import correcting as corrections
+from drcore.visits import review
 from tests.pictures import SICK, dicom
 
 

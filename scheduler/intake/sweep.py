@@ -10,7 +10,7 @@ from drcore.settings import Archive, Settings
 from drcore.store import archives
 from drcore.store.columns import now
 from drcore.store.database import Database
-from scheduler.walk import Listings, Walk, check_root
+from scheduler.intake.walk import Listings, Walk, check_root
 
 _BATCH = 8000  # keys are hashes, so a small batch would rewrite most of their index for few rows
 _FIRST_ANALYSIS = 2000  # rows; until then PostgreSQL plans each query as if the table were empty

@@ -1,0 +1,1 @@
+"""Alarms, programme figures, and which processes are alive."""

@@ -1,0 +1,1 @@
+"""What holds for a whole site: its home folder, its rules and its model."""

@@ -1,0 +1,1 @@
+"""Groups, decides, signs, follows, corrects and erases: the only code that changes a visit."""
