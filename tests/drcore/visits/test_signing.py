@@ -5,7 +5,7 @@ from drcore.clinical.reading import Quality
 from drcore.clinical.referral import Step
 from drcore.errors import JobError
 from drcore.visits import correcting as corrections
-from drcore.visits import review
+from drcore.visits import signing as review
 from tests.pictures import SICK, dicom
 
 
