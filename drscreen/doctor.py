@@ -27,7 +27,7 @@ def examine() -> Iterator[tuple[str, bool, str]]:
     yield "settings", True, f"the home folder is {settings.home}"
     checks: list[tuple[str, Callable[[Settings], str], str]] = [
         ("model", _model, ""),
-        ("decoders", _decoders, "Reinstall python-gdcm and pillow."),
+        ("decoders", _decoders, "Reinstall imagecodecs and pillow."),
         ("gpu", _gpu, 'In the checkout, run: pip install ".[gpu]"'),
         ("database", _database, ""),
         ("broker", _broker, "Check DRSCREEN_BROKER_URL, and that Redis is running."),
@@ -50,19 +50,20 @@ def _model(settings: Settings) -> str:
 
 
 def _decoders(_: Settings) -> str:
-    from pydicom import uid
-    from pydicom.pixels.decoders.base import get_decoder
+    import imagecodecs
+    from PIL import features
 
-    syntaxes = (
-        uid.JPEGBaseline8Bit,
-        uid.JPEGLosslessSV1,
-        uid.JPEGLSLossless,
-        uid.JPEG2000,
-        uid.RLELossless,
-    )
-    if missing := [each.name for each in syntaxes if not get_decoder(each).is_available]:
+    found = {
+        "JPEG": features.check("jpg"),
+        "JPEG Lossless": imagecodecs.JPEG8.available,
+        "JPEG-LS": imagecodecs.JPEGLS.available,
+        "JPEG 2000": imagecodecs.JPEG2K.available and features.check("jpg_2000"),
+        "WebP": features.check("webp"),
+        "AVIF": features.check("avif"),
+    }
+    if missing := [name for name, available in found.items() if not available]:
         raise JobError(f"Nothing here reads {', '.join(missing)}.")
-    return "JPEG, JPEG Lossless, JPEG-LS, JPEG 2000 and RLE"
+    return ", ".join(found)
 
 
 def _gpu(settings: Settings) -> str:

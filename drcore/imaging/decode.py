@@ -1,4 +1,4 @@
-"""A file, read once, as header facts and a picture. Any failure is an `UnusableFile`."""
+"""A file, read once, as header facts and pictures. Any failure is an `UnusableFile`."""
 
 import os
 import stat
@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Protocol
 
 import cv2
 import numpy as np
@@ -16,60 +17,73 @@ from drcore.imaging.evidence import OWN_MARK
 from drcore.imaging.field import Pixels
 from drcore.imaging.kinds import HEAD, kind_of
 from drcore.imaging.picture import (
+    MONOCHROME,
     MOST_BYTES,
+    WIDE_FIELD,
     Inaccessible,
     Picture,
     Unreadable,
     Unsupported,
+    UnsupportedColour,
     UnusableFile,
 )
-from drcore.imaging.raster import MONOCHROME, Raster, camera_of, open_raster
+from drcore.imaging.raster import Raster, camera_of, is_colour, open_raster
 
 _WIDE_FIELD_MAKERS = ("optos", "clarus")
+_HEADER_FIRST = ("DICOM", "JPEG", "PNG", "BMP")
 
 # These quote header values, which are patient data.
 warnings.filterwarnings("ignore", module=r"pydicom\.|PIL\.")
 
 
+class _Pictures(Protocol):
+    def photographs(self) -> list[int]: ...
+
+    def decode(self, index: int, side: int) -> Picture: ...
+
+
 class Source:
-    """A file that may hold a photograph. Opening it reads the header and decodes nothing."""
+    """A file that may hold photographs. With `header_only`, it cannot decode them."""
 
     def __init__(self, path: Path, *, header_only: bool = False) -> None:
         self.header = Header()
-        self.frames: Sequence[int | None] = [None]
-        """Each photograph's page or frame, counted from 1. A lone photograph has no number."""
         with self._refusing():
-            kind, self._data, size = _read(path, header_only)
+            kind, data, size = _read(path, header_only)
             self.header = Header(kind=kind)
-            self._read_header()
-            if any(maker in self.header.camera.lower() for maker in _WIDE_FIELD_MAKERS):
-                raise Unsupported("a wide-field photograph")
+            if size <= MOST_BYTES or kind in _HEADER_FIRST:
+                self._read_header(data)
             if size > MOST_BYTES:
                 raise Unreadable(f"the file is over the limit of {MOST_BYTES // 10**6} MB")
+            if not header_only:
+                self._pictures = _open(data, kind)
+                self._indexes = self._pictures.photographs()
+
+    @property
+    def frames(self) -> Sequence[int | None]:
+        """Each photograph's page or frame, counted from 1. A lone photograph has no number."""
+        return [index + 1 for index in self._indexes] if len(self._indexes) > 1 else [None]
 
     def decode(self, side: int, frame: int | None = None) -> Picture:
-        """At least `side` pixels each way, if the original has them."""
+        """At least `side` pixels each way, if the original has them. With no frame, the first."""
         with self._refusing():
-            if self.header.kind == "DICOM":
-                from drcore.imaging.dicom import decode_dicom
+            return self._pictures.decode(frame - 1 if frame else self._indexes[0], side)
 
-                return decode_dicom(self._data, (frame or 1) - 1, side)
-            return Raster(self._data, self.header.kind).decode((frame or 1) - 1, side)
-
-    def _read_header(self) -> None:
+    def _read_header(self, data: bytes) -> None:
+        colour = True
         if self.header.kind == "DICOM":
             from drcore.imaging import dicom  # slow to import, and many archives hold none
 
-            dataset = dicom.read_dataset(self._data, pixels=False)
+            dataset = dicom.read_dataset(data, pixels=False)
             self.header = dicom.header_of(dataset)
             dicom.check_scope(dataset)
-            if (count := int(dataset.get("NumberOfFrames") or 1)) > 1:
-                self.frames = range(1, count + 1)
         else:
-            image = open_raster(self._data, self.header.kind)
+            image = open_raster(data, self.header.kind)
             self.header = Header(kind=self.header.kind, camera=camera_of(image)[:256])
+            colour = is_colour(image)
             if image.info.get("comment") == OWN_MARK:
                 raise Unsupported("a heatmap that drscreen drew")
+        if any(maker in self.header.camera.lower() for maker in _WIDE_FIELD_MAKERS):
+            raise UnsupportedColour(WIDE_FIELD) if colour else Unsupported(MONOCHROME)
 
     @contextmanager
     def _refusing(self) -> Iterator[None]:
@@ -106,6 +120,14 @@ def read_pixels(path: Path, side: int = 1024) -> Pixels:
         raise JobError(f"{path} cannot be used: {unusable}.") from unusable
 
 
+def _open(data: bytes, kind: str) -> _Pictures:
+    if kind != "DICOM":
+        return Raster(data, kind)
+    from drcore.imaging import dicom, dicom_pixels
+
+    return dicom_pixels.Frames(dicom.read_dataset(data, pixels=True))
+
+
 def _read(path: Path, header_only: bool) -> tuple[str, bytes, int]:
     """The kind, the bytes and the size. Past the limit, only the header is read."""
     try:
@@ -114,8 +136,7 @@ def _read(path: Path, header_only: bool) -> tuple[str, bytes, int]:
         with path.open("rb", buffering=0) as file:
             kind = kind_of(file.read(HEAD), path)
             size = os.fstat(file.fileno()).st_size
-            # A TIFF's header may be at its end.
-            brief = size > MOST_BYTES or (header_only and kind != "TIFF")
+            brief = size > MOST_BYTES or (header_only and kind in _HEADER_FIRST)
             file.seek(0)
             return kind, file.read(2**20 if brief else -1), size
     except OSError as error:

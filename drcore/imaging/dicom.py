@@ -1,31 +1,26 @@
-"""DICOM: header facts, what the header rules out, and pixels."""
+"""DICOM: the data set, its header facts, and what they rule out."""
 
 import logging
 import re
+import zlib
 from contextlib import suppress
 from datetime import date
 from io import BytesIO
-from typing import Any
 
-import numpy as np
-from pydicom import Dataset, config, dcmread, uid
-from pydicom.encaps import get_frame
+from pydicom import Dataset, config, dcmread, filereader, uid
 from pydicom.multival import MultiValue
-from pydicom.pixels.decoders.base import get_decoder
-from pydicom.pixels.processing import apply_color_lut, convert_color_space
 
 from drcore.clinical.identity import Eye, Header, Identity
-from drcore.imaging.field import Pixels
 from drcore.imaging.picture import (
+    MONOCHROME,
+    MOST_BYTES,
     MOST_PHOTOGRAPHS,
-    Picture,
+    WIDE_FIELD,
     Unreadable,
     Unsupported,
-    check_filled,
-    check_size,
-    whole_picture,
+    UnsupportedColour,
+    check_count,
 )
-from drcore.imaging.raster import MONOCHROME, decode_dicom_jpeg
 
 # pydicom's complaints quote the values, which are patient data.
 logging.getLogger("pydicom").setLevel(logging.CRITICAL)
@@ -36,7 +31,12 @@ _PHOTOGRAPHS = {
     uid.OphthalmicPhotography16BitImageStorage,
     uid.VLPhotographicImageStorage,
     uid.SecondaryCaptureImageStorage,
-    uid.MultiFrameTrueColorSecondaryCaptureImageStorage,  # often holds a single frame
+    uid.MultiFrameTrueColorSecondaryCaptureImageStorage,
+}
+_OTHER_PHOTOGRAPHS = {
+    uid.VideoPhotographicImageStorage,
+    uid.WideFieldOphthalmicPhotographyStereographicProjectionImageStorage,
+    uid.WideFieldOphthalmicPhotography3DCoordinatesImageStorage,
 }
 _OTHER_LIGHT = {
     "REDFREE": "a red-free photograph",
@@ -47,15 +47,38 @@ _OTHER_LIGHT = {
 }
 _EYES = {"R": [Eye.RIGHT], "OD": [Eye.RIGHT], "L": [Eye.LEFT], "OS": [Eye.LEFT], "B": list(Eye)}
 _WIDE_FIELD_DEGREES = 90
+_LONGEST_HEADER = 2**22
+_DEFLATED_STEP = 2**13  # inflates to 8 MB at most
 
 
 def read_dataset(data: bytes, *, pixels: bool) -> Dataset:
+    file = BytesIO(data)
+    filereader.read_preamble(file, force=True)
+    meta = filereader.read_dataset(file, False, True, stop_when=lambda tag, *_: tag.group != 2)
+    if meta.get("TransferSyntaxUID") == uid.DeflatedExplicitVRLittleEndian:
+        # pydicom would inflate it all, however large, and fails on the first part of a file.
+        inflated = _inflated(memoryview(data)[file.tell() :], whole=pixels)
+        dataset = dcmread(BytesIO(inflated), force=True, stop_before_pixels=not pixels)
+        dataset.file_meta.update(meta)
+        return dataset
     dataset = dcmread(BytesIO(data), force=True, stop_before_pixels=not pixels)
     if "TransferSyntaxUID" not in dataset.file_meta:
         implicit, little = dataset.original_encoding
         explicit = uid.ExplicitVRLittleEndian if little else uid.ExplicitVRBigEndian
         dataset.file_meta.TransferSyntaxUID = uid.ImplicitVRLittleEndian if implicit else explicit
     return dataset
+
+
+def _inflated(deflated: memoryview, *, whole: bool) -> bytes:
+    if not whole:
+        return zlib.decompressobj(-zlib.MAX_WBITS).decompress(deflated, _LONGEST_HEADER)
+    # Measured first, a little at a time, so that a file over the limit takes no memory.
+    inflater, size = zlib.decompressobj(-zlib.MAX_WBITS), 0
+    for at in range(0, len(deflated), _DEFLATED_STEP):
+        size += len(inflater.decompress(deflated[at : at + _DEFLATED_STEP]))
+        if size > MOST_BYTES:
+            raise Unreadable(f"inflated, the file is over the limit of {MOST_BYTES // 10**6} MB")
+    return zlib.decompress(deflated, -zlib.MAX_WBITS, size)
 
 
 def header_of(dataset: Dataset) -> Header:
@@ -93,59 +116,25 @@ def check_scope(dataset: Dataset) -> None:
     stored = uid.UID(str(getattr(stored, "value", stored) or ""))
     if stored == uid.MediaStorageDirectoryStorage:
         raise Unsupported("a DICOMDIR, which only lists other files")
+    colours = _text(dataset, "PhotometricInterpretation")
+    kinds = _text(dataset, "ImageType").upper().split("\\")[2:]
+    light = next((_OTHER_LIGHT[kind] for kind in kinds if kind in _OTHER_LIGHT), None)
     # A class that the standard does not know may be a vendor's, or damaged.
     if stored.type == "SOP Class" and stored not in _PHOTOGRAPHS:
         name = stored.name.removesuffix(" Storage").replace("Tomography", "Tomography (OCT)", 1)
+        if stored in _OTHER_PHOTOGRAPHS and not (light or colours.startswith("MONOCHROME")):
+            raise UnsupportedColour(f"DICOM {name}, which the model does not know")
         raise Unsupported(f"DICOM {name}, not a colour fundus photograph")
-    for value in _text(dataset, "ImageType").upper().split("\\")[2:]:
-        if value in _OTHER_LIGHT:
-            raise Unsupported(_OTHER_LIGHT[value])
+    if light:
+        raise Unsupported(light)
+    if colours.startswith("MONOCHROME"):
+        raise Unsupported(MONOCHROME)
+    frames = int(dataset.get("NumberOfFrames") or 1)
+    if frames > MOST_PHOTOGRAPHS and _text(dataset, "Modality") == "OPT":
+        raise Unsupported("OCT scans in false colour")
+    check_count(frames)
     if float(dataset.get("HorizontalFieldOfView") or 0) >= _WIDE_FIELD_DEGREES:
-        raise Unsupported("a wide-field photograph")
-    if (frames := int(dataset.get("NumberOfFrames") or 1)) > MOST_PHOTOGRAPHS:
-        raise Unsupported(f"a video: {frames} frames is over the limit of {MOST_PHOTOGRAPHS}")
-    if _text(dataset, "PhotometricInterpretation").startswith("MONOCHROME"):
-        raise Unsupported(MONOCHROME)
-
-
-def decode_dicom(data: bytes, index: int, side: int) -> Picture:
-    dataset = read_dataset(data, pixels=True)
-    if not dataset.get("PixelData"):
-        raise Unreadable("the DICOM file has no whole pixel data: it is cut short or zero-filled")
-    check_size(int(dataset.Columns), int(dataset.Rows))
-    syntax = dataset.file_meta.TransferSyntaxUID
-    if syntax in (uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit) and dataset.BitsStored == 8:
-        count = int(dataset.get("NumberOfFrames") or 1)
-        frame = get_frame(dataset.PixelData, index, number_of_frames=count)
-        return decode_dicom_jpeg(frame, side, said_rgb=dataset.PhotometricInterpretation == "RGB")
-    return whole_picture(_rgb(dataset, syntax, index), side)
-
-
-def _rgb(dataset: Dataset, syntax: uid.UID, index: int) -> Pixels:
-    try:
-        decoder = get_decoder(syntax)
-    except NotImplementedError:
-        decoder = None
-    if decoder is None or not decoder.is_available:
-        raise Unreadable(f"there is no decoder for its compression, {syntax.name[:80]}")
-    # GDCM aborts the process on some damage, so Pillow takes what it can read exactly.
-    exact = syntax in uid.JPEG2000TransferSyntaxes[:2] and dataset.BitsStored <= 8
-    options: dict[str, Any] = {"view_only": True, "decoding_plugin": "pillow" if exact else ""}
-    samples, found = decoder.as_array(dataset, index=index, raw=True, **options)
-    if not syntax.is_compressed:
-        check_filled(samples[..., -1] if dataset.get("PlanarConfiguration") else samples)
-    colours, bits = str(found["photometric_interpretation"]), int(found["bits_stored"])
-    if colours == "PALETTE COLOR":
-        samples = apply_color_lut(samples, dataset)[..., :3]
-        # Many writers put 8-bit entries in a 16-bit table.
-        bits = 16 if samples.max() > 255 else 8
-    pixels: Pixels = (samples >> max(0, bits - 8)).astype(np.uint8) if bits > 8 else samples
-    if pixels.ndim != 3 or pixels.shape[2] != 3:
-        raise Unsupported(MONOCHROME)
-    pixels = pixels.astype(np.uint8, copy=False)
-    if colours.startswith("YBR_FULL"):
-        return convert_color_space(pixels, "YBR_FULL", "RGB")
-    return pixels
+        raise UnsupportedColour(WIDE_FIELD)
 
 
 def _text(dataset: Dataset, keyword: str) -> str:

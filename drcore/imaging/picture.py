@@ -14,6 +14,8 @@ MOST_BYTES = 400_000_000
 MOST_PIXELS = 80_000_000
 MOST_PHOTOGRAPHS = 16
 FEWEST_ON_A_SIDE = 64
+MONOCHROME = "a monochrome picture, such as red-free, infrared, angiography or OCT"
+WIDE_FIELD = "a wide-field photograph"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +43,10 @@ class Unsupported(UnusableFile):
     outcome = Outcome.UNSUPPORTED
 
 
+class UnsupportedColour(Unsupported):
+    """It may well be a colour photograph of an eye, so its visit must not pass over it."""
+
+
 class Unreadable(UnusableFile):
     outcome = Outcome.UNREADABLE
 
@@ -49,15 +55,19 @@ class Inaccessible(Unreadable):
     """The system refused, so the cause may pass although the file never changes."""
 
 
-def whole_picture(pixels: Pixels, side: int) -> Picture:
-    """Reduced by the same steps as a JPEG, so that both forms of a picture crop alike."""
+def whole_picture(pixels: Pixels, side: int, stated: Pixels | None = None) -> Picture:
+    """Reduced by the same steps as a JPEG, so that both forms of a picture crop alike.
+
+    Where a header had to be corrected, `stated` is the picture by that header's word. It names the
+    photograph, so that no correction, now or later, changes a hash. A blank one could not.
+    """
     height, width = pixels.shape[:2]
     half = halve(pixels)
     # A quarter of the pixels name it as surely, and all of them would take half the network's time.
-    digest = blake3(half.data).hexdigest()
+    digest = blake3((halve(stated) if stated is not None and stated.any() else half).data)
     while min(pixels.shape[:2]) // 2 >= side and len(pixels) > height // 8:
         pixels = half if len(pixels) == height else halve(pixels)
-    return Picture(pixels=pixels, width=width, height=height, digest=digest)
+    return Picture(pixels=pixels, width=width, height=height, digest=digest.hexdigest())
 
 
 def check_size(width: int, height: int) -> None:
@@ -67,6 +77,11 @@ def check_size(width: int, height: int) -> None:
         )
     if min(width, height) < FEWEST_ON_A_SIDE:
         raise Unsupported(f"a picture of {width} x {height} pixels, too small to be a photograph")
+
+
+def check_count(frames: int) -> None:
+    if frames > MOST_PHOTOGRAPHS:
+        raise UnsupportedColour(f"a video: it holds over the limit of {MOST_PHOTOGRAPHS} pictures")
 
 
 def check_filled(samples: Pixels) -> None:

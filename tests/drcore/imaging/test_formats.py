@@ -1,150 +1,14 @@
 """One picture, one result: however it is stored or framed."""
 
 import os
-from functools import cache
-from io import BytesIO
 
 import cv2
-import gdcm
 import numpy as np
 import pytest
-from PIL import Image
-from pydicom import uid
-from pydicom.encaps import encapsulate
-from pydicom.pixels import convert_color_space
 
 from drcore.imaging.decode import Source
-from tests.pictures import SICK, dataset, encoded, eye, framed, lettered, saved, uncompressed
-
-
-def rotated_by_exif(pixels):
-    exif = Image.Exif()
-    exif[0x0112] = 6
-    return encoded(np.rot90(pixels), exif=exif)
-
-
-def sixteen_bit(pixels, suffix):
-    return cv2.imencode(suffix, pixels[..., ::-1].astype(np.uint16) * 257)[1].tobytes()
-
-
-def white_under_alpha(pixels):
-    inside = pixels.max(axis=2, keepdims=True) > 10
-    return encoded(np.dstack([np.where(inside, pixels, 255), inside * 255]).astype(np.uint8), "PNG")
-
-
-def palette(pixels):
-    return Image.fromarray(pixels).quantize(256, kmeans=1, dither=Image.Dither.NONE)
-
-
-def palette_dicom(pixels):
-    image = palette(pixels)
-    made = uncompressed(
-        np.asarray(image), SamplesPerPixel=1, PhotometricInterpretation="PALETTE COLOR"
-    )
-    table = np.resize(image.getpalette(), (256, 3)).astype("<u2") * 257
-    for name, column in zip(("Red", "Green", "Blue"), table.T, strict=True):
-        made.add_new(f"{name}PaletteColorLookupTableDescriptor", "US", [256, 0, 16])
-        setattr(made, f"{name}PaletteColorLookupTableData", column.tobytes())
-    return saved(made)
-
-
-def deep(pixels, bits):
-    return uncompressed(
-        pixels.astype("<u2") << (bits - 8),
-        SOPClassUID=uid.OphthalmicPhotography16BitImageStorage,
-        BitsAllocated=16,
-        BitsStored=bits,
-        HighBit=bits - 1,
-    )
-
-
-def through_gdcm(made, syntax):
-    made.SOPClassUID = uid.SecondaryCaptureImageStorage
-    made.save_as("plain.dcm", enforce_file_format=True)
-    reader, change, writer = (
-        gdcm.ImageReader(),
-        gdcm.ImageChangeTransferSyntax(),
-        gdcm.ImageWriter(),
-    )
-    reader.SetFileName("plain.dcm")
-    assert reader.Read()
-    change.SetTransferSyntax(gdcm.TransferSyntax(getattr(gdcm.TransferSyntax, syntax)))
-    change.SetInput(reader.GetImage())
-    assert change.Change()
-    writer.SetFileName("packed.dcm")
-    writer.SetFile(reader.GetFile())
-    writer.SetImage(change.GetOutput())
-    assert writer.Write()
-    with open("packed.dcm", "rb") as packed:
-        return packed.read()
-
-
-def rle(pixels):
-    made = uncompressed(pixels)
-    made.compress(uid.RLELossless)
-    return saved(made)
-
-
-def bare(pixels, implicit):
-    made = uncompressed(pixels)
-    del made.file_meta
-    made.save_as(out := BytesIO(), implicit_vr=implicit, little_endian=True)
-    return out.getvalue()
-
-
-def said_rgb(stream, pixels):
-    """Drops the JFIF marker, which is what would say how the stream's colours are coded."""
-    assert stream[2:4] == b"\xff\xe0"
-    stream = stream[:2] + stream[4 + int.from_bytes(stream[4:6]) :]
-    return saved(dataset(pixels, PhotometricInterpretation="RGB", PixelData=encapsulate([stream])))
-
-
-def unconverted_jpeg(pixels):
-    return encoded(Image.frombytes("YCbCr", pixels.shape[1::-1], pixels.tobytes()), subsampling=0)
-
-
-FORMATS = {
-    "baseline": encoded,
-    "progressive": lambda p: encoded(p, progressive=True),
-    "cmyk": lambda p: encoded(Image.fromarray(p).convert("CMYK")),
-    "exif rotated": rotated_by_exif,
-    "padded after its end": lambda p: encoded(p) + bytes(4096),
-    "png 16 bit": lambda p: sixteen_bit(p, ".png"),
-    "png alpha": white_under_alpha,
-    "png palette": lambda p: encoded(palette(p), "PNG"),
-    "tiff": lambda p: encoded(p, "TIFF"),
-    "tiff lzw": lambda p: encoded(p, "TIFF", compression="tiff_lzw"),
-    "tiff 16 bit": lambda p: sixteen_bit(p, ".tif"),
-    "dicom jpeg": lambda p: saved(dataset(p)),
-    "dicom vl": lambda p: saved(dataset(p, SOPClassUID=uid.VLPhotographicImageStorage)),
-    "dicom secondary": lambda p: saved(dataset(p, SOPClassUID=uid.SecondaryCaptureImageStorage)),
-    "explicit": lambda p: saved(uncompressed(p)),
-    "implicit": lambda p: saved(uncompressed(p, uid.ImplicitVRLittleEndian)),
-    "deflated": lambda p: saved(uncompressed(p, uid.DeflatedExplicitVRLittleEndian)),
-    "rle": rle,
-    "jpeg lossless": lambda p: through_gdcm(uncompressed(p), "JPEGLosslessProcess14_1"),
-    "jpeg lossless 12 bit": lambda p: through_gdcm(deep(p, 12), "JPEGLosslessProcess14_1"),
-    "jpeg-ls": lambda p: through_gdcm(uncompressed(p), "JPEGLSLossless"),
-    "jpeg 2000": lambda p: through_gdcm(uncompressed(p), "JPEG2000Lossless"),
-    "jpeg 2000 16 bit": lambda p: through_gdcm(deep(p, 16), "JPEG2000Lossless"),
-    "ybr": lambda p: saved(
-        uncompressed(
-            convert_color_space(p, "RGB", "YBR_FULL"), PhotometricInterpretation="YBR_FULL"
-        )
-    ),
-    "planar": lambda p: saved(
-        uncompressed(p, PlanarConfiguration=1, PixelData=p.transpose(2, 0, 1).tobytes())
-    ),
-    "dicom palette": palette_dicom,
-    "12 bit": lambda p: saved(deep(p, 12)),
-    "16 bit": lambda p: saved(deep(p, 16)),
-    "no preamble": lambda p: saved(uncompressed(p))[132:],
-    "no meta, implicit": lambda p: bare(p, True),
-    "no meta, explicit": lambda p: bare(p, False),
-    "ycbcr said to be rgb": lambda p: said_rgb(encoded(p), p),
-    "rgb with no marker": lambda p: said_rgb(unconverted_jpeg(p), p),
-}
-
+from tests.drcore.imaging.forms import EXACT, FORMS, MISLABELLED, rle, rotated_by_exif, ycbcr
+from tests.pictures import SICK, encoded, eye, framed, lettered, saved, uncompressed
 
 FRAMINGS = {
     "black bars": lambda p: framed(p, 0, 500, 0),
@@ -158,9 +22,13 @@ FRAMINGS = {
 }
 
 
-@cache
-def stored(form, lesions):
-    return FORMATS[form](eye(1, lesions))
+@pytest.fixture
+def decoded(tmp_path):
+    def decoded(data):
+        (tmp_path / "picture").write_bytes(data)
+        return Source(tmp_path / "picture").decode(768)
+
+    return decoded
 
 
 def assert_scores_the_same(screen, data, lesions):
@@ -170,19 +38,68 @@ def assert_scores_the_same(screen, data, lesions):
     assert found.result.scores.referable_probability == pytest.approx(expected, abs=0.05)
 
 
-@pytest.mark.parametrize("form", FORMATS)
-def test_every_format_decodes_to_the_same_pixels(form, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "picture").write_bytes(stored(form, SICK))
-    pixels = Source(tmp_path / "picture").decode(768).pixels
-    assert np.abs(pixels - eye(1, SICK).astype(int)).mean() < 2
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_decodes_to_the_same_pixels(form, decoded):
+    pixels = eye(1, SICK, 384)[20:-20]
+    error = np.abs(decoded(FORMS[form](pixels)).pixels - pixels.astype(int)).mean()
+    assert error <= (0 if form in EXACT else 2)
 
 
 @pytest.mark.parametrize("lesions", [0, SICK])
-@pytest.mark.parametrize("form", FORMATS)
-def test_every_format_scores_the_same(form, lesions, screen, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    assert_scores_the_same(screen, stored(form, lesions), lesions)
+@pytest.mark.parametrize(
+    "form", ["baseline", "cmyk", "png palette", "webp", "avif", "htj2k lossy", "dcmtk progressive"]
+)
+def test_lossy_forms_score_the_same(form, lesions, screen):
+    assert_scores_the_same(screen, FORMS[form](eye(1, lesions)), lesions)
+
+
+@pytest.mark.parametrize("said", ["RGB", "YBR_FULL"])
+@pytest.mark.parametrize("coded", [np.asarray, ycbcr])
+def test_colours_are_read_rightly_with_no_black_surround(coded, said, decoded):
+    pixels = eye()[200:-200, 200:-200] // 2
+    data = saved(uncompressed(coded(pixels), PhotometricInterpretation=said))
+    assert np.abs(decoded(data).pixels - pixels.astype(int)).max() <= 2
+
+
+@pytest.mark.parametrize("dimmed", [5, 20])
+@pytest.mark.parametrize("form", ["12 bit", "16 bit", "png 16 bit"])
+def test_a_dark_picture_is_not_taken_for_one_with_fewer_bits(form, dimmed, decoded):
+    dark = eye() // dimmed
+    assert np.array_equal(decoded(FORMS[form](dark)).pixels, dark)
+
+
+def drawn():
+    """Made by arithmetic alone, so that no library's version changes its hash."""
+    y, x = np.mgrid[-64:64, -64:64]
+    field = np.dstack([150 + x + y // 4, 80 + y // 2, 30 + (x * y) % 16])
+    return (field * (x * x + y * y < 3600)[..., None]).astype(np.uint8)
+
+
+RELEASED_HASHES = {
+    "12 bit": "fe65ed016318e85d",
+    "12 bits in a 16-bit tiff": "8018803425cbd24b",
+    "12 bits said to be 16": "8018803425cbd24b",
+    "dcmtk baseline": "5e0fb3a3d365a50a",
+    "dcmtk lossless said to be planar": "c2d582a2a62458c2",
+    "explicit": "fe65ed016318e85d",
+    "gdcm jpeg 2000 16 bit": "fe65ed016318e85d",
+    "gdcm jpeg-ls ybr": "32876242b7e411c2",
+    "gdcm lossless 12 bit": "fe65ed016318e85d",
+    "rgb said to be ycbcr": "9bd194922db7d4c7",
+    "transformed jpeg 2000 said to be ycbcr": "9bd194922db7d4c7",
+    "ybr": "32876242b7e411c2",
+    "ycbcr said to be rgb": "7cc3024f8697a91a",
+}
+
+
+@pytest.mark.parametrize("form", RELEASED_HASHES)
+def test_a_photograph_keeps_the_hash_that_version_0_1_gave_it(form, decoded):
+    assert decoded(FORMS[form](drawn())).digest[:16] == RELEASED_HASHES[form]
+
+
+@pytest.mark.parametrize("form", ["8 bits said to be 16", "8 bits in a 16-bit png"])
+def test_pictures_that_their_headers_would_make_black_have_hashes_of_their_own(form, decoded):
+    assert decoded(MISLABELLED[form](eye())).digest == decoded(encoded(eye(), "PNG")).digest
 
 
 @pytest.mark.parametrize("lesions", [0, SICK])
