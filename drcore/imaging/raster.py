@@ -1,5 +1,6 @@
 """Every format but DICOM, through Pillow: which pages are photographs, and their pixels."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from io import BytesIO
@@ -10,11 +11,10 @@ from PIL import ExifTags, Image, ImageFile, ImageOps
 from PIL.MpoImagePlugin import MpoImageFile
 from PIL.TiffImagePlugin import BITSPERSAMPLE, SUBIFD, TiffImageFile
 
-from drcore.imaging.field import Pixels, resize
+from drcore.imaging.field import Pixels
 from drcore.imaging.jpeg import describe_jpeg, end_of, jpeg_digest
 from drcore.imaging.kinds import RAW
 from drcore.imaging.picture import (
-    FEWEST_ON_A_SIDE,
     MONOCHROME,
     MOST_PHOTOGRAPHS,
     Picture,
@@ -30,7 +30,8 @@ from drcore.imaging.samples import to_8_bits
 
 _MOST_PAGES = 4 * MOST_PHOTOGRAPHS  # with their previews
 _THUMBNAIL_SIDE = 256
-_ALIKE = 2.5  # grey levels between two sizes of one picture
+_GLANCE_SIDE = 64
+_IDENTICAL, _ALIKE = 16, 3  # grey levels between two sizes of a picture: at most, and on average
 _UNCOMPRESSED = ("BMP", "PPM", "TGA")
 _NO_END_MARKER = ("WEBP", "AVIF", "GIF", "QOI", "PCX")
 
@@ -52,6 +53,7 @@ class Raster:
     def __init__(self, data: bytes, kind: str) -> None:
         self._data, self._kind = data, kind
         self._previewed: int | None = None
+        self._glances: dict[_Page, Pixels] = {}
 
     def photographs(self) -> list[int]:
         """Every page but the previews. One that cannot be found is listed, and fails to decode."""
@@ -64,9 +66,15 @@ class Raster:
         if len(full) > MOST_PHOTOGRAPHS or len(pages) > _MOST_PAGES:
             check_size(*largest.size)
             check_count(len(pages))
-        kept = [page for page in full if self._original_of(page, full) is None]
+        # A copy must match everywhere: to grade a preview costs little, and to drop a lesion much.
+        kept = [
+            page
+            for page in full
+            if not any(gap.max() <= _IDENTICAL for _, gap in self._larger(page, full))
+        ]
         if pages[0] not in kept:
-            self._previewed = self._original_of(pages[0], kept)
+            alike = (index for index, gap in self._larger(pages[0], kept) if gap.mean() <= _ALIKE)
+            self._previewed = next(alike, None)
         return [page.index for page in kept] + broken
 
     def decode(self, index: int, side: int) -> Picture:
@@ -78,17 +86,19 @@ class Raster:
             return replace(picture, digest=self.decode(0, side).digest)
         return picture
 
-    def _original_of(self, page: _Page, others: list[_Page]) -> int | None:
-        """The larger page that this one is a reduced copy of."""
-        larger = [other.index for other in others if max(other.size) > max(page.size)]
-        with suppress(Exception):  # a page that fails is reported when its own turn comes
-            for index in larger:
-                if cv2.absdiff(self._glance(page.index), self._glance(index)).mean() < _ALIKE:
-                    return index
-        return None
+    def _larger(self, page: _Page, others: list[_Page]) -> Iterator[tuple[int, Pixels]]:
+        """Each clearly larger page's index, and how this page differs from it at a glance."""
+        for other in others:
+            if max(other.size) > 1.3 * max(page.size):
+                with suppress(Exception):  # reported when that page's own turn comes
+                    yield other.index, cv2.absdiff(self._glance(page), self._glance(other))
 
-    def _glance(self, index: int) -> Pixels:
-        return resize(self.decode(index, FEWEST_ON_A_SIDE).pixels, 32, 32)
+    def _glance(self, page: _Page) -> Pixels:
+        if page not in self._glances:
+            pixels = self.decode(page.index, 2 * _GLANCE_SIDE).pixels
+            size = (_GLANCE_SIDE, _GLANCE_SIDE)
+            self._glances[page] = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+        return self._glances[page]
 
 
 def open_raster(data: bytes, kind: str) -> ImageFile.ImageFile:

@@ -104,6 +104,10 @@ def test_a_smaller_picture_of_another_eye_is_no_preview(source):
     assert source(paged("TIFF", eye(), eye(size=96), eye(size=384)[:, ::-1])).frames == [1, 3]
 
 
+def test_a_smaller_picture_that_differs_by_its_lesions_is_no_preview(source):
+    assert source(paged("TIFF", eye(1), eye(1, SICK, 384))).frames == [1, 2]
+
+
 def test_a_first_page_still_names_the_photograph_that_it_previews(source):
     small, logo = eye(size=96), np.full((96, 96, 3), (0, 90, 200), np.uint8)
     pages = {"small": [small], "full": [eye()], "both": [small, eye()], "logo": [logo, eye()]}
