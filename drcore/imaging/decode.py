@@ -3,7 +3,7 @@
 import os
 import stat
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol
@@ -27,7 +27,7 @@ from drcore.imaging.picture import (
     UnsupportedColour,
     UnusableFile,
 )
-from drcore.imaging.raster import Raster, camera_of, is_colour, open_raster
+from drcore.imaging.raster import Raster, camera_of, is_colour
 
 _WIDE_FIELD_MAKERS = ("optos", "clarus")
 _HEADER_FIRST = ("DICOM", "JPEG", "PNG", "BMP")
@@ -51,11 +51,11 @@ class Source:
             kind, data, size = _read(path, header_only)
             self.header = Header(kind=kind)
             if size <= MOST_BYTES or kind in _HEADER_FIRST:
-                self._read_header(data)
+                pictures = self._open_dicom(data) if kind == "DICOM" else self._open_raster(data)
             if size > MOST_BYTES:
                 raise Unreadable(f"the file is over the limit of {MOST_BYTES // 10**6} MB")
             if not header_only:
-                self._pictures = _open(data, kind)
+                self._pictures = pictures()
                 self._indexes = self._pictures.photographs()
 
     @property
@@ -68,22 +68,26 @@ class Source:
         with self._refusing():
             return self._pictures.decode(frame - 1 if frame else self._indexes[0], side)
 
-    def _read_header(self, data: bytes) -> None:
-        colour = True
-        if self.header.kind == "DICOM":
-            from drcore.imaging import dicom  # slow to import, and many archives hold none
+    def _open_dicom(self, data: bytes) -> Callable[[], _Pictures]:
+        """Reads the header now, and leaves the pixel data until it is asked for."""
+        from drcore.imaging import dicom, dicom_pixels  # slow to import; many archives hold none
 
-            dataset = dicom.read_dataset(data, pixels=False)
-            self.header = dicom.header_of(dataset)
-            dicom.check_scope(dataset)
-        else:
-            image = open_raster(data, self.header.kind)
-            self.header = Header(kind=self.header.kind, camera=camera_of(image)[:256])
-            colour = is_colour(image)
-            if image.info.get("comment") == OWN_MARK:
-                raise Unsupported("a heatmap that drscreen drew")
-        if any(maker in self.header.camera.lower() for maker in _WIDE_FIELD_MAKERS):
+        dataset = dicom.read_dataset(data, pixels=False)
+        self.header = dicom.header_of(dataset)
+        dicom.check_scope(dataset)
+        if _is_wide_field(self.header):
+            raise UnsupportedColour(WIDE_FIELD)
+        return lambda: dicom_pixels.Frames(dicom.read_dataset(data, pixels=True))
+
+    def _open_raster(self, data: bytes) -> Callable[[], _Pictures]:
+        raster = Raster(data, self.header.kind)
+        self.header = Header(kind=self.header.kind, camera=camera_of(raster.image)[:256])
+        if raster.image.info.get("comment") == OWN_MARK:
+            raise Unsupported("a heatmap that drscreen drew")
+        if _is_wide_field(self.header):
+            colour = is_colour(raster.image)
             raise UnsupportedColour(WIDE_FIELD) if colour else Unsupported(MONOCHROME)
+        return lambda: raster
 
     @contextmanager
     def _refusing(self) -> Iterator[None]:
@@ -120,12 +124,8 @@ def read_pixels(path: Path, side: int = 1024) -> Pixels:
         raise JobError(f"{path} cannot be used: {unusable}.") from unusable
 
 
-def _open(data: bytes, kind: str) -> _Pictures:
-    if kind != "DICOM":
-        return Raster(data, kind)
-    from drcore.imaging import dicom, dicom_pixels
-
-    return dicom_pixels.Frames(dicom.read_dataset(data, pixels=True))
+def _is_wide_field(header: Header) -> bool:
+    return any(maker in header.camera.lower() for maker in _WIDE_FIELD_MAKERS)
 
 
 def _read(path: Path, header_only: bool) -> tuple[str, bytes, int]:

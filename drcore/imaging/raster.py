@@ -52,13 +52,14 @@ class Raster:
 
     def __init__(self, data: bytes, kind: str) -> None:
         self._data, self._kind = data, kind
+        self.image = open_raster(data, kind)
+        """For its header. Each decoding opens its own, since that changes it."""
         self._previewed: int | None = None
         self._glances: dict[_Page, Pixels] = {}
 
     def photographs(self) -> list[int]:
         """Every page but the previews. One that cannot be found is listed, and fails to decode."""
-        image = open_raster(self._data, self._kind)
-        pages, broken = _pages(image)
+        pages, broken = _pages(self.image)
         if len(pages) > MOST_PHOTOGRAPHS and not any(page.colour for page in pages):
             raise Unsupported(MONOCHROME)
         largest = max(pages, key=lambda page: max(page.size))
