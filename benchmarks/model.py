@@ -61,7 +61,10 @@ def main(folder, model=None):
                 copy.write_bytes(encoded(pixels, "TIFF"))
             print(f"  {name}: {sensitivity(copies) - plain:+.1f} points")
 
-    marked, hits = read_marked(folder / "lesions/labels.csv", "test"), 0
+    marked, hits = (
+        [each.path for each in read_marked(folder / "lesions/labels.csv") if each.split == "test"],
+        0,
+    )
     for path, finding in zip(marked, screen(marked), strict=True):
         mask = read_mask(path)
         distances = np.hypot(*(np.argwhere(mask) - finding.result.peak[::-1]).T)

@@ -20,17 +20,18 @@ from drcore.evaluation.labels import read_labels, select
 from drcore.imaging.normalise import as_imagenet
 from drcore.model.memory import reuse_freed_memory
 from drcore.model.network import Head, Network
+from drcore.training.crops import Crops
 from drcore.training.inference import half_precision
 from drcore.training.published import Published
 from drcore.training.recipe import load_recipe
 
-COURSE = load_recipe("paper2-b3").grader
+STAGE = load_recipe("paper2-b3").grader
 SEEDS = range(3)
 
 
 def features_of(pictures, cache):
     if not cache.exists():
-        network, pooled = Network(COURSE.architecture, imagenet=True).eval(), []
+        network, pooled = Network(STAGE.architecture, imagenet=True).eval(), []
         network.to(memory_format=torch.channels_last)
         for numbers in np.array_split(np.arange(pictures.epoch), pictures.epoch // 8):
             batch = np.stack([as_imagenet(pictures.picture(number)) for number in numbers])
@@ -43,10 +44,10 @@ def features_of(pictures, cache):
 
 def trained_head(features, grades, seed):
     torch.manual_seed(seed)
-    head = Head(features.shape[1], COURSE.architecture)
-    optimiser = torch.optim.Adam(head.parameters(), COURSE.learning_rate, fused=True)
-    for _ in range(COURSE.epochs):
-        for rows in torch.randperm(len(grades)).split(COURSE.batch):
+    head = Head(features.shape[1], STAGE.architecture)
+    optimiser = torch.optim.Adam(head.parameters(), STAGE.learning_rate, fused=True)
+    for _ in range(STAGE.epochs):
+        for rows in torch.randperm(len(grades)).split(STAGE.batch):
             optimiser.zero_grad()
             functional.cross_entropy(head(features[rows])[0], grades[rows]).backward()
             optimiser.step()
@@ -55,7 +56,7 @@ def trained_head(features, grades, seed):
 
 def made_from(examples, cache):
     """The features and grade of each picture, and whether it is an untouched photograph."""
-    pictures = Published(examples, COURSE, 0)
+    pictures = Published(examples, STAGE, 0, Crops())
     grades = torch.tensor([examples[member.one].grade for member in pictures.members])
     return features_of(pictures, cache), grades, torch.arange(len(grades)) < len(examples)
 

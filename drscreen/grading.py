@@ -8,8 +8,20 @@ from drcore.archives.paths import printable
 from drcore.clinical.finding import Finding, Result
 from drcore.clinical.grades import Outcome
 from drcore.errors import JobError
+from drcore.store.disk import atomic_file
 from drscreen.terminal import plain
 from scheduler.intake.walk import Walk
+
+_NAMED_OUTPUTS = (
+    "oedema_probability",
+    "oedema",
+    "other_disease_probability",
+    "other_disease",
+    "macula_seen",
+    "eye_seen",
+    "disc",
+    "fovea",
+)
 
 
 def files_in(paths: Sequence[Path], home: Path) -> Iterator[Path]:
@@ -26,6 +38,7 @@ def files_in(paths: Sequence[Path], home: Path) -> Iterator[Path]:
 
 def as_json(path: Path, finding: Finding) -> dict[str, Any]:
     result = finding.graded
+    lesions = result.scores.lesions if result else None
     return {
         "path": printable(str(path)),
         "frame": finding.frame,
@@ -36,6 +49,8 @@ def as_json(path: Path, finding: Finding) -> dict[str, Any]:
         "referable_probability": result and result.scores.referable_probability,
         "heatmap_peak": result and result.peak,
         "unsure": result and result.scores.unsure,
+        **{name: result and getattr(result.scores, name) for name in _NAMED_OUTPUTS},
+        "lesions": lesions and [{"kind": each.kind, "box": each.box} for each in lesions],
         "model": result and result.model,
     }
 
@@ -52,6 +67,10 @@ def as_line(path: Path, finding: Finding) -> str:
             said = f"unsure, grade {scores.grade.value} but close to the referral level; {chance}"
         else:
             said = f"{grade}; {chance}"
+        said += "; signs of macular oedema" if scores.oedema else ""
+        said += "; signs of another disease" if scores.other_disease else ""
+        if finding.outcome is Outcome.GRADED and scores.macula_seen is False:
+            said += "; the macula is not in view"
     frame = f", frame {finding.frame}" if finding.frame else ""
     return f"{plain(printable(str(path)))}{frame}: {said}"
 
@@ -64,14 +83,14 @@ class Heatmaps:
         self._uses: dict[str, int] = {}
 
     def save(self, path: Path, result: Result) -> Path:
-        from drcore.imaging.evidence import marked, overlay  # OpenCV is slow to import
+        from drcore.imaging.evidence import marked, outlined, overlay  # OpenCV is slow to import
 
         stem = path.stem[:100]
         uses = self._uses[stem.casefold()] = self._uses.get(stem.casefold(), 0) + 1
         target = self.folder / f"{stem}.heatmap{f'-{uses}' if uses > 1 else ''}.jpg"
-        try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(marked(overlay(result.preview, result.heatmap)))
-        except OSError as error:
-            raise JobError(f"{target} cannot be written: {error.strerror}.") from error
+        with atomic_file(target) as file:
+            file.write(marked(overlay(result.preview, result.heatmap)))
+        if lesions := result.scores.lesions:
+            with atomic_file(target.with_suffix(".lesions.jpg")) as file:
+                file.write(marked(outlined(result.preview, lesions)))
         return target

@@ -2,9 +2,33 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 
 from drcore.clinical.grades import Grade, Outcome
-from drcore.clinical.identity import Header
+from drcore.clinical.identity import Eye, Header
+
+OUTLINE_SCALE = 1000
+
+
+class LesionKind(StrEnum):
+    MICROANEURYSM = "microaneurysm"
+    HAEMORRHAGE = "haemorrhage"
+    HARD_EXUDATE = "hard_exudate"
+    SOFT_EXUDATE = "soft_exudate"
+    """A cotton-wool spot."""
+
+    @property
+    def words(self) -> str:
+        return self.replace("_", " ")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lesion:
+    kind: LesionKind
+    box: tuple[int, int, int, int]
+    """Left, top, right and bottom, in the upright original's pixels."""
+    outline: tuple[int, ...]
+    """x, y, x, y and so on, in thousandths of the preview's width and height."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,6 +38,18 @@ class Scores:
     unsure: bool
     ungradable_probability: float
     not_fundus_probability: float
+    oedema_probability: float | None = None
+    """Like the five below, None from a model that does not assess it."""
+    oedema: bool | None = None
+    other_disease_probability: float | None = None
+    other_disease: bool | None = None
+    macula_seen: bool | None = None
+    lesions: tuple[Lesion, ...] | None = None
+    eye_seen: Eye | None = None
+    """None unless the picture shows it plainly."""
+    disc: tuple[int, int] | None = None
+    fovea: tuple[int, int] | None = None
+    """In the upright original's pixels, where they are in view."""
 
     @property
     def referable_probability(self) -> float:
@@ -62,9 +98,13 @@ def of_file(photographs: Sequence[Finding]) -> Finding:
     return replace(max(photographs, key=_severity), frames=tuple(photographs))
 
 
-def _severity(finding: Finding) -> tuple[int, float]:
-    result = finding.graded
-    return (result.scores.grade, result.scores.referable_probability) if result else (-1, 0)
+def _severity(finding: Finding) -> tuple[float, ...]:
+    if not (result := finding.graded):
+        return (-1,)
+    scores = result.scores
+    grade = max(scores.grade, Grade.MODERATE if scores.oedema else Grade.NONE)
+    doubt = scores.unsure or bool(scores.other_disease)
+    return grade.referable, grade.referable or doubt, grade, scores.referable_probability
 
 
 CRASHED = Finding(outcome=Outcome.UNREADABLE, reason="it crashed or hung the decoder")

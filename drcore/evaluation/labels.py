@@ -8,7 +8,7 @@ from pathlib import Path
 
 from drcore.archives.spreadsheet import read_rows
 from drcore.clinical.grades import Grade
-from drcore.clinical.identity import EYE_MARKS, Eye, Header
+from drcore.clinical.identity import EYE_MARKS, Eye, Header, parse_eye
 from drcore.errors import JobError
 
 _COLUMNS = {
@@ -22,6 +22,14 @@ _COLUMNS = {
     "eyeq_quality": [],
     "deepdrid_quality": [],
     "gradable": [],
+    "camera": [],
+    "retinopathy": [],
+    "oedema": ["edema", "dme"],
+    "other_disease": [],
+    "disc_x": [],
+    "disc_y": [],
+    "fovea_x": [],
+    "fovea_y": [],
 }
 _SPLITS = {"validation": "val", "valid": "val", "training": "train", "testing": "test"} | {
     name: name for name in ("train", "val", "test", "unused", "")
@@ -41,6 +49,9 @@ _GRADE_WORDS = {
     for word in words.split()
 }
 _NO_GRADE = {"", "u", "ungradable", "ungradeable"}
+_WITHOUT_A_GRADE = ("retinopathy", "oedema", "other_disease", "gradable", "fovea_x")
+_EVERY_KIND = 15  # of lesion, as mask bits
+_YES, _NO = ("1", "1.0", "true", "yes"), ("0", "0.0", "false", "no")
 _IDLE_WORDS = {"grade", "class", "level", "dr", "npdr", "retinopathy"}
 
 
@@ -48,20 +59,37 @@ _IDLE_WORDS = {"grade", "class", "level", "dr", "npdr", "retinopathy"}
 class Example:
     path: Path
     grade: int | None
-    """None for a picture that is not a fundus photograph."""
+    """Like each label below, None where it is not known."""
     patient: str
     visit: str = ""
     eye: Eye | None = None
     source: str = ""
     split: str = ""
     gradable: bool | None = None
+    fundus: bool = True
+    camera: str = ""
+    retinopathy: bool | None = None
+    """Of any grade. For sets that give no grades."""
+    oedema: bool | None = None
+    other_disease: bool | None = None
+    disc: tuple[float, float] | None = None
+    fovea: tuple[float, float] | None = None
+    """As fractions of the picture's width and height once examined; until then, in pixels."""
+    marked: int = 0
+    """The bits of the kinds of lesion that its mask shows, if it has a mask."""
     named: bool = True
     """False when `patient` is only a guess from the file's name."""
     digest: str = ""
+    height: int = 0
 
     @property
     def referable(self) -> bool:
         return self.grade is not None and Grade(self.grade).referable
+
+    def can_host(self, side: int) -> bool:
+        """Whether it is healthy, and sharp enough for another eye's lesions not to stand out."""
+        healthy = self.grade == 0 and not self.other_disease
+        return healthy and self.gradable is not False and self.height >= side
 
     def told_by(self, header: Header) -> "Example":
         """Takes from a DICOM header what the labels leave out."""
@@ -74,9 +102,12 @@ class Example:
         )
 
 
-def read_labels(path: Path) -> list[Example]:
-    """From a CSV, or from a folder with a folder for each grade."""
-    listed = list(_from_folders(path) if path.is_dir() else _from_rows(path))
+def read_labels(path: Path, *, ungraded: bool = False) -> list[Example]:
+    """From a CSV, or from a folder with a folder for each grade.
+
+    `ungraded` keeps the rows that have no grade but some other label.
+    """
+    listed = list(_from_folders(path) if path.is_dir() else _from_rows(path, ungraded=ungraded))
     if not (examples := [each for each in listed if each]):
         raise JobError(f"{path} lists no graded photographs.")
     if len(examples) < len(listed):
@@ -122,32 +153,63 @@ def _named(file: str) -> tuple[str, Eye | None]:
     return file, None
 
 
-def _from_rows(path: Path) -> Iterator[Example | None]:
+def _from_rows(path: Path, *, ungraded: bool) -> Iterator[Example | None]:
     rows = list(read_rows(path, _COLUMNS, ["file", "grade"]))
     # Beside EyeQ's labels, `gradable` is Voets's, which refuses many usable photographs.
     trusted = not any(row["eyeq_quality"] for _, row in rows)
+    diseases_named = any(row["other_disease"] for _, row in rows)
     for line, row in rows:
+        grade = re.fullmatch(r"([0-4])([.,]0+)?([eE][+-]?0+)?", row["grade"])
         if row["grade"].lower() in _NO_GRADE:
-            yield None
-            continue
-        if not (grade := re.fullmatch(r"([0-4])([.,]0+)?([eE][+-]?0+)?", row["grade"])):
+            if not (ungraded and any(row[name] for name in _WITHOUT_A_GRADE)):
+                yield None
+                continue
+        elif not grade:
             raise JobError(f"{path}, line {line}: the grade {row['grade']!r} is not 0 to 4.")
         if not (photograph := _find(path.parent, row["file"])):
             raise JobError(f"{path}, line {line}: there is no file {row['file']!r} beside it.")
         if (split := _SPLITS.get(row["split"].lower().rstrip("."))) is None:
             raise JobError(f"{path}, line {line}: the split is not train, val, test or unused.")
         patient, eye = _named(row["file"].replace("\\", "/"))
+        where = f"{path}, line {line}"
+        try:
+            eye = parse_eye(row["eye"]) if row["eye"] else eye
+        except ValueError as error:
+            raise JobError(f"{where}: {error}.") from None
+        gradable = _gradable(row, trusted=trusted)
+        other = row["other_disease"].lower() not in ("", *_NO)
         yield Example(
             path=photograph,
-            grade=int(grade[1]),
+            grade=int(grade[1]) if grade else None,
             patient=row["patient"] or patient,
             named=bool(row["patient"]),
             visit=row["visit"],
-            eye=EYE_MARKS.get(row["eye"].lower(), eye),
+            eye=eye,
             source=row["source"],
             split=split,
-            gradable=_gradable(row, trusted=trusted),
+            gradable=gradable,
+            camera=row["camera"],
+            retinopathy=_yes_or_no(row, "retinopathy", where),
+            oedema=_yes_or_no(row, "oedema", where),
+            other_disease=other if other or (diseases_named and gradable is not False) else None,
+            disc=_point(row, "disc", where),
+            fovea=_point(row, "fovea", where),
         )
+
+
+def _yes_or_no(row: dict[str, str], column: str, where: str) -> bool | None:
+    said = row[column].lower()
+    if said and said not in _YES + _NO:
+        raise JobError(f"{where}: {column} is {row[column]!r}, and must be 1, 0 or blank.")
+    return said in _YES if said else None
+
+
+def _point(row: dict[str, str], name: str, where: str) -> tuple[float, float] | None:
+    x, y = row[f"{name}_x"], row[f"{name}_y"]
+    try:
+        return (float(x), float(y)) if x or y else None
+    except ValueError:
+        raise JobError(f"{where}: {name}_x and {name}_y must both be numbers.") from None
 
 
 def select(examples: list[Example], *, split: str | None, source: str | None) -> list[Example]:
@@ -162,10 +224,24 @@ def select(examples: list[Example], *, split: str | None, source: str | None) ->
     return chosen
 
 
-def read_marked(path: Path, split: str) -> list[Path]:
+def read_marked(path: Path) -> list[Example]:
     """Photographs that each have a lesion mask beside them, named NAME.mask.png."""
-    rows = read_rows(path, {"file": [], "split": []}, ["file", "split"])
-    return [path.parent / row["file"] for _, row in rows if row["split"].lower() == split]
+    examples = []
+    columns: dict[str, list[str]] = {"file": [], "split": [], "source": [], "marked": []}
+    for line, row in read_rows(path, columns, ["file", "split"]):
+        if not re.fullmatch(r"[0-9]{0,3}", row["marked"]):
+            raise JobError(f"{path}, line {line}: marked must be a sum of mask bits, such as 15.")
+        examples.append(
+            Example(
+                path=path.parent / row["file"],
+                grade=None,
+                patient=row["file"],
+                source=row["source"],
+                split=row["split"].lower(),
+                marked=int(row["marked"] or _EVERY_KIND) & _EVERY_KIND,
+            )
+        )
+    return examples
 
 
 def _find(folder: Path, name: str) -> Path | None:
@@ -179,8 +255,8 @@ def _find(folder: Path, name: str) -> Path | None:
 def _gradable(row: dict[str, str], *, trusted: bool) -> bool | None:
     if row["eyeq_quality"]:
         return row["eyeq_quality"].lower() != "reject"
-    if trusted and row["gradable"].lower() in ("0", "0.0", "false", "no"):
+    if trusted and row["gradable"].lower() in _NO:
         return False
     # DeepDRiD marks many usable photographs as poor, so only its praise is taken.
     praise = (row["deepdrid_quality"] or row["gradable"]).lower()
-    return True if praise in ("1", "1.0", "true", "yes") else None
+    return True if praise in _YES else None

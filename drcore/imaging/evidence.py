@@ -1,21 +1,30 @@
-"""The pictures that people see: a preview of the field, and the heatmap over it."""
+"""The pictures that people see: a preview of the field, and the heatmap or outlines over it."""
 
 import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
-from drcore.imaging.field import Crop, Floats, Pixels
+from drcore.clinical.finding import OUTLINE_SCALE, Lesion, LesionKind
+from drcore.imaging.field import Crop, Field, Floats, Pixels
 
 OWN_MARK = b"drscreen heatmap"
 _PEAK_GRID = 112
 PREVIEW_SIDE = 416
 _FAINTEST = 0.2  # of full heat; below it the photograph shows through untouched
+_MARGIN = 3 * np.array([(math.cos(turn), math.sin(turn)) for turn in np.arange(8) * np.pi / 4])
+OUTLINE_COLOURS = {
+    LesionKind.MICROANEURYSM: (90, 255, 90),
+    LesionKind.HAEMORRHAGE: (0, 230, 255),
+    LesionKind.HARD_EXUDATE: (20, 50, 255),
+    LesionKind.SOFT_EXUDATE: (255, 255, 255),
+}
 
 
-def preview(crop: Crop, width: int, height: int) -> bytes:
+def preview(crop: Crop, field: Field) -> bytes:
     """The field in its true shape. Its surround is blanked, with any text burnt into it."""
-    shape = np.array([crop.box.width * width, crop.box.height * height])
+    shape = np.array(field.size)
     size = np.maximum(1, np.rint(shape / shape.max() * PREVIEW_SIDE)).astype(int).tolist()
     return jpeg(cv2.resize(cv2.copyTo(crop.pixels, crop.inside), size))
 
@@ -37,14 +46,13 @@ def jet_grid(heatmap: Floats) -> bytes:
     return heat_grid(heatmap, 1) + b"\xff"
 
 
-def peak(heatmap: Floats, crop: Crop, width: int, height: int) -> tuple[int, int]:
+def peak(heatmap: Floats, crop: Crop, field: Field) -> tuple[int, int]:
     """Where the map is strongest inside the field, in the upright original's pixels."""
     grid = (_PEAK_GRID, _PEAK_GRID)
     fine = cv2.resize(heatmap, grid, interpolation=cv2.INTER_CUBIC)
     inside = cv2.resize(crop.inside, grid, interpolation=cv2.INTER_NEAREST)
     x, y = (np.array(cv2.minMaxLoc(fine, inside)[3]) + 0.5) / _PEAK_GRID
-    box = crop.box
-    return int((box.left + x * box.width) * width), int((box.top + y * box.height) * height)
+    return field.in_original(x, y)
 
 
 def overlay(picture: bytes, grid: bytes) -> bytes:
@@ -59,6 +67,18 @@ def overlay(picture: bytes, grid: bytes) -> bytes:
     heat = cv2.resize(cells, pixels.shape[1::-1], interpolation=cv2.INTER_CUBIC)
     opacity = cv2.LUT(heat, _OPACITY)
     return jpeg(cv2.blendLinear(cv2.applyColorMap(heat, _COLOURS), pixels, opacity, 1 - opacity))
+
+
+def outlined(picture: bytes, lesions: Sequence[Lesion]) -> bytes:
+    """A ring around each lesion, far enough out to leave the lesion itself in view."""
+    pixels = np.asarray(cv2.imdecode(np.frombuffer(picture, np.uint8), cv2.IMREAD_COLOR_RGB))
+    pixels = cv2.resize(pixels, None, fx=1.5, fy=1.5, interpolation=cv2.INTER_CUBIC)
+    scale = np.array(pixels.shape[1::-1]) / OUTLINE_SCALE
+    for lesion in lesions:
+        corners = np.reshape(lesion.outline, (-1, 1, 2)) * scale
+        ring = cv2.convexHull(np.rint(corners + _MARGIN).reshape(-1, 2).astype(np.int32))
+        cv2.polylines(pixels, [ring], True, OUTLINE_COLOURS[lesion.kind], 1, cv2.LINE_AA)
+    return jpeg(pixels)
 
 
 def marked(picture: bytes) -> bytes:

@@ -1,6 +1,6 @@
 """Finds the camera's field of view in a picture, and crops to it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import cv2
@@ -25,6 +25,14 @@ class Box:
     width: float = 1
     height: float = 1
 
+    def within(self, x: float, y: float) -> tuple[float, float]:
+        """From fractions of the picture to fractions of the box."""
+        return float((x - self.left) / self.width), float((y - self.top) / self.height)
+
+    def around(self, x: float, y: float) -> tuple[float, float]:
+        """From fractions of the box to fractions of the picture."""
+        return float(self.left + x * self.width), float(self.top + y * self.height)
+
     def cut(self, pixels: Pixels) -> Pixels:
         rows, columns = pixels.shape[:2]
         top, left = round(self.top * rows), round(self.left * columns)
@@ -42,13 +50,44 @@ class Crop:
     box: Box
 
 
+@dataclass(frozen=True, kw_only=True)
+class Field:
+    """Where the retina lies in a picture."""
+
+    box: Box
+    outline: Floats  # in fractions of the box
+    original: tuple[int, int]  # the upright original's width and height
+
+    @property
+    def size(self) -> tuple[float, float]:
+        """The box's width and height, in the original's pixels."""
+        return self.box.width * self.original[0], self.box.height * self.original[1]
+
+    def in_original(self, x: float, y: float) -> tuple[int, int]:
+        """From fractions of the box to the original's pixels."""
+        x, y = self.box.around(x, y)
+        return int(x * self.original[0]), int(y * self.original[1])
+
+    def in_whole_frame(self) -> "Field":
+        box = self.box
+        outline = self.outline * (box.width, box.height) + (box.left, box.top)
+        return replace(self, box=Box(), outline=outline)
+
+    def crop(self, pixels: Pixels, size: int) -> Crop:
+        inside = np.zeros((size, size), np.uint8)
+        cv2.fillConvexPoly(inside, np.rint(self.outline * (size - 1)).astype(np.int32), 255)
+        return Crop(pixels=resize(self.box.cut(pixels), size, size), inside=inside, box=self.box)
+
+
+def find_field(pixels: Pixels, original: tuple[int, int] | None = None) -> Field:
+    """`original` is the picture's width and height, where `pixels` is a smaller copy."""
+    box, outline = _box_and_outline(pixels)
+    return Field(box=box, outline=outline, original=original or (pixels.shape[1], len(pixels)))
+
+
 def crop_to_field(pixels: Pixels, size: int, *, whole_frame: bool = False) -> Crop:
-    box, outline = _find_field(pixels)
-    if whole_frame:
-        box, outline = Box(), outline * (box.width, box.height) + (box.left, box.top)
-    inside = np.zeros((size, size), np.uint8)
-    cv2.fillConvexPoly(inside, np.rint(outline * (size - 1)).astype(np.int32), 255)
-    return Crop(pixels=resize(box.cut(pixels), size, size), inside=inside, box=box)
+    field = find_field(pixels)
+    return (field.in_whole_frame() if whole_frame else field).crop(pixels, size)
 
 
 def resize(pixels: Pixels, width: int, height: int) -> Pixels:
@@ -64,7 +103,7 @@ def halve(pixels: Pixels) -> Pixels:
     return cv2.resize(even, (columns, rows), interpolation=cv2.INTER_AREA)
 
 
-def _find_field(pixels: Pixels) -> tuple[Box, Floats]:
+def _box_and_outline(pixels: Pixels) -> tuple[Box, Floats]:
     """The field's box, and its outline in fractions of it. With no field, the whole picture."""
     scale = min(1.0, _SEARCH_SIDE / max(pixels.shape[:2]))
     rows, columns = (max(1, round(side * scale)) for side in pixels.shape[:2])

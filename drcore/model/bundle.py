@@ -10,14 +10,16 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, JsonValue, ValidationError
 
+from drcore.clinical.finding import LesionKind
 from drcore.errors import JobError, explain
 from drcore.model.architecture import Architecture, Record
+from drcore.store.disk import atomic_file, write_text
 
 DEFAULT_BUNDLE = Path(__file__).parent / "default"
 CARD = "card.json"
 NAME = r"^[\w.-]{1,60}$"
 HASH_START = 8
-Part = Literal["grader", "gate"]
+Part = Literal["grader", "gate", "outliner"]
 Probability = Annotated[float, Field(ge=0, le=1)]
 # Under a half for grade 4, because seeing such an eye late costs far more than early.
 _USUAL_GRADES = (0.5, 0.5, 0.5, 0.3)
@@ -37,6 +39,12 @@ class Thresholds(Record):
     """A photograph that is not referred is unsure from this referable probability up."""
     ungradable: Probability = 0.5
     not_fundus: Probability = 0.5
+    oedema: Probability = 0.5
+    other_disease: Probability = 0.5
+    lesions: dict[LesionKind, Probability] = Field(default_factory=dict)
+    """A lesion is outlined if its surest cell reaches this. A kind that is left out takes 0.5."""
+    smallest_field: int = Field(default=0, ge=0)
+    """A field of fewer pixels across cannot clear an eye."""
 
     def referring_from(self, refer: float) -> Self:
         """With another referral threshold. The unsure band keeps its width in proportion."""
@@ -45,11 +53,24 @@ class Thresholds(Record):
         return self.model_copy(update={"grades": (mild, refer, *worse), "unsure": unsure})
 
 
+class SecondLook(Record):
+    """A borderline photograph is graded again, larger and mirrored, and the logits are averaged."""
+
+    size: int = Field(ge=32, le=2048, multiple_of=32)
+    views: int = Field(ge=1, le=4)
+    """At most. It stops as soon as the average is no longer borderline."""
+    between: tuple[Probability, Probability]
+    """The referable probabilities that are borderline."""
+
+
 class Card(Record):
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1
+    """Format 2 adds the outputs that each network names, the outliner and the second look."""
     name: str = Field(pattern=NAME)
     grader: Architecture
     gate: Architecture
+    outliner: Architecture | None = None
+    second_look: SecondLook | None = None
     calibration: Calibration = Calibration()
     thresholds: Thresholds = Thresholds()
     files: dict[str, str]
@@ -59,6 +80,11 @@ class Card(Record):
     results: dict[str, JsonValue] = Field(default_factory=dict)
     trained_on: str = ""
     """The start of each training photograph's hash, with spaces between."""
+
+    @property
+    def networks(self) -> dict[Part, Architecture]:
+        both: dict[Part, Architecture] = {"grader": self.grader, "gate": self.gate}
+        return {**both, "outliner": self.outliner} if self.outliner else both
 
 
 @dataclass(frozen=True)
@@ -96,20 +122,17 @@ class Bundle:
         return Bundle(self.folder, self.card.model_copy(update=facts))
 
     def verify(self) -> None:
-        for part in ("grader", "gate"):
+        for part in self.card.networks:
             self.weights(part, "onnx")
 
     def copied_to(self, wanted: Path) -> "Bundle":
         """Under a numbered name if another bundle is there, which a site may be using."""
         names = (wanted.with_name(f"{wanted.name}-{n}") if n > 1 else wanted for n in count(1))
         folder = next(name for name in names if not (name / CARD).exists() or self._is_at(name))
-        try:
-            folder.mkdir(parents=True, exist_ok=True)
-            for name in self.card.files:
-                (folder / Path(name).name).write_bytes((self.folder / name).read_bytes())
-            (folder / CARD).write_text(self.card.model_dump_json(indent=2) + "\n", "utf-8")
-        except OSError as error:
-            raise JobError(f"The bundle cannot be copied to {folder}: {error.strerror}.") from error
+        for name in self.card.files:
+            with atomic_file(folder / Path(name).name) as file:
+                file.write((self.folder / name).read_bytes())
+        write_text(folder / CARD, self.card.model_dump_json(indent=2) + "\n")
         return open_bundle(folder)
 
     def _is_at(self, folder: Path) -> bool:

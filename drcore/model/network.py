@@ -6,7 +6,7 @@ from typing import Any
 
 import timm
 import torch
-from timm.models import MobileNetV3
+from timm.models import MobileNetV3, MobileNetV3Features
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -14,19 +14,22 @@ from drcore.model.architecture import Architecture
 
 
 class Network(nn.Module):
-    """Takes batch x height x width x RGB. Returns logits and the Grad-CAM map before its ReLU."""
+    """Takes batch x height x width x RGB. Returns logits, and maps or Grad-CAM before its ReLU."""
 
     def __init__(self, architecture: Architecture, *, imagenet: bool | Path = False) -> None:
         """`imagenet` takes the backbone's weights from timm's hub, or from a file."""
         super().__init__()
         self.architecture = architecture
-        merged = {"features_only": True, "out_indices": (-2, -1)}
+        outlines = architecture.output == "lesions"
+        merged = {"features_only": True, "out_indices": (1, 2, 3) if outlines else (-2, -1)}
         options: dict[str, Any] = merged if architecture.fine_channels else {"num_classes": 0}
         if isinstance(imagenet, Path):
             options["pretrained_cfg_overlay"] = {"file": str(imagenet)}
         backbone: Any = timm.create_model(architecture.backbone, bool(imagenet), **options)
         if isinstance(backbone, MobileNetV3):
             del backbone.conv_head  # it comes after the pooling, as part of ImageNet's classifier
+        if outlines and isinstance(backbone, MobileNetV3Features):
+            del backbone.blocks[backbone.feature_info.get("stage")[-1] :]  # they would run unused
         self.backbone: Any = backbone
         channels = (
             backbone.feature_info.channels()
@@ -35,7 +38,9 @@ class Network(nn.Module):
         )
         self.neck = Neck(channels, architecture.fine_channels)
         self.ending = nn.ModuleList(_take_ending(backbone) if architecture.heatmap == "jet" else [])
-        self.head = Head(architecture.fine_channels or channels[-1], architecture)
+        width = architecture.fine_channels or channels[-1]
+        self.head = nn.Identity() if outlines else Head(width, architecture)
+        self.mapper = _mapper(width, len(architecture.maps)) if architecture.maps else None
 
     def stages(self, pictures: Tensor) -> list[Tensor]:
         if self.architecture.fine_channels:
@@ -50,15 +55,27 @@ class Network(nn.Module):
         return features
 
     def answer(self, explained: Tensor) -> tuple[Tensor, Tensor]:
+        maps = self.mapper(explained).float() if self.mapper else None
+        if maps is not None and self.architecture.output == "lesions":
+            return maps.amax((2, 3)), maps
         # Half precision is too coarse for the pooled features' small differences.
         with torch.autocast(explained.device.type, enabled=False):
             steps = _through(self.ending, explained.float())
             logits, weights = self.head(steps[-1])
+            if maps is not None:
+                return logits, maps
             if self.ending:
                 slopes = _back_through_all(self.ending, steps, torch.ones_like(steps[-1]))
                 weights = weights * slopes.mean((2, 3))
             heatmap = weights.unsqueeze(1) @ steps[0].flatten(2)
         return logits, heatmap.reshape(-1, *explained.shape[2:])
+
+
+def _mapper(channels: int, maps: int) -> nn.Sequential:
+    last = nn.Conv2d(channels, maps, 1)
+    nn.init.constant_(last.get_parameter("bias"), -5)  # nearly every cell holds nothing
+    mixing = nn.Conv2d(channels, channels, 3, padding=1, bias=False)
+    return nn.Sequential(mixing, nn.BatchNorm2d(channels), nn.ReLU(), last)
 
 
 def _take_ending(backbone: Any) -> list[nn.Module]:
@@ -71,7 +88,7 @@ def _take_ending(backbone: Any) -> list[nn.Module]:
 
 
 class Neck(nn.Module):
-    """Gives the feature map that Grad-CAM explains: the last stage, or the last two merged."""
+    """Gives the feature map that the outputs are read from: the last stage, or several merged."""
 
     def __init__(self, stages: list[int], channels: int) -> None:
         super().__init__()
@@ -84,8 +101,10 @@ class Neck(nn.Module):
     def forward(self, stages: list[Tensor]) -> Tensor:
         if not self.projections:
             return stages[-1]
-        fine, coarse = (project(x) for project, x in zip(self.projections, stages, strict=True))
-        return functional.relu(fine + functional.interpolate(coarse, scale_factor=2.0))
+        *finer, merged = (project(x) for project, x in zip(self.projections, stages, strict=True))
+        for fine in reversed(finer):
+            merged = fine + functional.interpolate(merged, scale_factor=2.0)
+        return functional.relu(merged)
 
 
 class Head(nn.Module):
@@ -101,7 +120,7 @@ class Head(nn.Module):
             activation = nn.ReLU() if architecture.activation == "relu" else nn.Hardswish()
             layers += [nn.Linear(width, hidden), activation]
             width = hidden
-        layers += [nn.Dropout(architecture.dropout), nn.Linear(width, architecture.logits)]
+        layers += [nn.Dropout(architecture.dropout), nn.Linear(width, len(architecture.logits))]
         self.layers = nn.ModuleList(layers)
 
     def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:

@@ -6,35 +6,45 @@ from collections.abc import Sequence
 import numpy as np
 
 from drcore.clinical.finding import Scores
-from drcore.clinical.grades import Grade, Outcome
+from drcore.clinical.grades import Grade
 from drcore.imaging.field import Floats
+from drcore.model.architecture import Architecture
 from drcore.model.bundle import Card, Thresholds
 
-_DOUBTFUL_FUNDUS = 0.5
 _PLAIN_TO_SEE = 0.7
 
 
 def score(card: Card, logits: Floats, gate_logits: Floats) -> Scores:
-    if not (np.isfinite(logits).all() and np.isfinite(gate_logits).all()):
-        # A NaN passes no threshold, so it would read as grade 0.
-        raise FloatingPointError("the network's output is not a number")
-    if card.grader.output == "softmax":
-        weights = np.exp(logits.astype(float) - logits.max())
-        probabilities = weights / weights.sum()
-    else:
-        at_least = sigmoid(logits * np.array(card.calibration.scale) + card.calibration.shift)
-        # A sign of a worse grade also counts towards every milder one.
-        at_least = np.maximum.accumulate(at_least[::-1])[::-1]
-        probabilities = np.abs(np.diff([1, *at_least, 0]))
+    probabilities = grade_probabilities(card, logits)
     grade, unsure = decide(probabilities, card.thresholds)
-    not_fundus, ungradable = sigmoid(gate_logits).tolist()
+    said = by_name(card.grader, logits) | by_name(card.gate, gate_logits)
+    oedema, other = said.get("oedema"), said.get("other_disease")
     return Scores(
         grade=grade,
         probabilities=tuple(probabilities.tolist()),
         unsure=unsure,
-        ungradable_probability=ungradable,
-        not_fundus_probability=not_fundus,
+        ungradable_probability=said["ungradable"],
+        not_fundus_probability=said["not_fundus"],
+        oedema_probability=oedema,
+        oedema=None if oedema is None else oedema >= card.thresholds.oedema,
+        other_disease_probability=other,
+        other_disease=None if other is None else other >= card.thresholds.other_disease,
     )
+
+
+def by_name(architecture: Architecture, logits: Floats) -> dict[str, float]:
+    """Each logit as a probability."""
+    return dict(zip(architecture.logits, sigmoid(logits).tolist(), strict=True))
+
+
+def grade_probabilities(card: Card, logits: Floats) -> Floats:
+    if card.grader.output == "softmax":
+        weights = np.exp(logits.astype(float) - logits.max())
+        return np.asarray(weights / weights.sum())
+    at_least = sigmoid(logits[:4] * np.array(card.calibration.scale) + card.calibration.shift)
+    # A sign of a worse grade also counts towards every milder one.
+    at_least = np.maximum.accumulate(at_least[::-1])[::-1]
+    return np.asarray(np.abs(np.diff([1, *at_least, 0])))
 
 
 def decide(probabilities: Floats, thresholds: Thresholds) -> tuple[Grade, bool]:
@@ -65,20 +75,14 @@ def grade_of(probabilities: Floats, thresholds: Thresholds) -> Grade:
     return Grade.SEVERE if severe else Grade.MODERATE
 
 
+def has_signs(scores: Scores) -> bool:
+    """Whether there is retinopathy to show evidence for."""
+    return scores.grade > Grade.NONE or scores.unsure or bool(scores.oedema)
+
+
 def heat_strength(scores: Scores) -> float:
     """How likely retinopathy is. A borderline finding needs its evidence, so it never fades."""
-    found = scores.grade > Grade.NONE or scores.unsure
-    return max(1 - scores.probabilities[0], _PLAIN_TO_SEE if found else 0)
-
-
-def outcome_of(scores: Scores, thresholds: Thresholds) -> tuple[Outcome, str]:
-    if scores.not_fundus_probability >= thresholds.not_fundus:
-        return Outcome.NOT_FUNDUS, "not a photograph of the retina"
-    if scores.not_fundus_probability >= _DOUBTFUL_FUNDUS:
-        return Outcome.UNGRADABLE, "it may not show the retina"
-    if scores.ungradable_probability >= thresholds.ungradable:
-        return Outcome.UNGRADABLE, "too blurred, dark, washed out or hidden to clear"
-    return Outcome.GRADED, ""
+    return max(1 - scores.probabilities[0], _PLAIN_TO_SEE if has_signs(scores) else 0)
 
 
 def sigmoid(logits: Floats) -> Floats:

@@ -12,7 +12,7 @@ from drcore.model.network import Network
 
 
 def load_network(bundle: Bundle, part: Part) -> Network:
-    network = Network(getattr(bundle.card, part))
+    network = Network(bundle.card.networks[part])
     network.load_state_dict(safetensors.torch.load(bundle.weights(part, "safetensors")))
     return network.eval()
 

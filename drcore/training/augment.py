@@ -45,6 +45,8 @@ def rephotograph(rng: Generator, pixels: Pixels) -> Pixels:
     size = len(pixels)
     if rng.random() < 0.25:
         pixels = _dirty_lens(rng, pixels)
+    if rng.random() < 0.55:
+        pixels = _dusty_sensor(rng, pixels)
     if rng.random() < 0.5:
         saturation = rng.uniform(0.6, 1.25)
         mixing = saturation * np.eye(3) + (1 - saturation) / 3 + rng.normal(0, 0.02, (3, 3))
@@ -86,6 +88,24 @@ def _dirty_lens(rng: Generator, pixels: Pixels) -> Pixels:
     return pixels
 
 
+def _dusty_sensor(rng: Generator, pixels: Pixels) -> Pixels:
+    """Specks as small and sharp as a haemorrhage. They dim every colour alike; blood spares red."""
+    pixels, size = pixels.copy(), len(pixels)
+    for _ in range(rng.integers(1, 8)):
+        radius = max(0.8, size * np.exp(rng.uniform(np.log(0.002), np.log(0.011))))
+        reach = int(3 * radius) + 1
+        top, left = rng.integers(size // 10, size - size // 10 - 2 * reach, size=2)
+        patch = pixels[top : top + 2 * reach, left : left + 2 * reach]
+        grid = np.mgrid[-reach:reach, -reach:reach].transpose(1, 2, 0) + rng.random(2)
+        distance = np.linalg.norm(grid @ (np.eye(2) + rng.normal(0, 0.15, (2, 2))), axis=2) / radius
+        cover = np.exp(-(distance ** rng.uniform(2, 6)))[..., None]
+        if rng.random() < 0.12:  # a glint, which is whiter than an exudate
+            patch[:] = patch + cover * rng.uniform(0.05, 0.3) * (255.0 - patch)
+        else:
+            patch[:] = patch * (1 - cover * rng.uniform(0.04, 0.3) * rng.uniform(0.92, 1.08, 3))
+    return pixels
+
+
 def add_noise(rng: Generator, pixels: Pixels, grey_levels: float) -> Pixels:
     """Gaussian noise, in each channel alone or in brightness."""
     # Drawing fresh numbers took longer than everything else done to a sample.
@@ -100,24 +120,3 @@ def add_noise(rng: Generator, pixels: Pixels, grey_levels: float) -> Pixels:
 @cache
 def _noise_bank(length: int) -> Floats:
     return np.random.default_rng(0).standard_normal(2 * length, np.float32)
-
-
-def spoil(rng: Generator, pixels: Pixels) -> Pixels:
-    """Blurs, darkens, washes out or hides a photograph until nobody could clear it."""
-    size = len(pixels)
-    match rng.integers(4):
-        case 0:
-            return cv2.GaussianBlur(pixels, (0, 0), size * rng.uniform(0.009, 0.04))
-        case 1:
-            return (pixels * min(0.2, rng.uniform(0, 11) / (pixels.mean() + 1))).astype(np.uint8)
-        case 2:
-            cover = np.full((size, size), rng.uniform(0.85, 0.98))
-            colour = rng.uniform(170, 255) * rng.uniform((0.95, 0.8, 0.7), 1)
-        case _:
-            across = np.linspace(0, 1, size)
-            edge = rng.uniform(0.55, 0.85) + rng.uniform(-0.6, 0.6) * (across[:, None] - 0.5) ** 2
-            cover = np.clip((edge - across) / rng.uniform(0.03, 0.2) + 0.5, 0, 1)
-            cover = np.rot90(cover, int(rng.integers(4)))
-            colour = rng.choice([8, 8, 235]) * rng.uniform(0.8, 1, 3)
-    veiled: Pixels = pixels + cover[..., None] * (colour - pixels)
-    return veiled.astype(np.uint8)

@@ -1,6 +1,6 @@
 """Makes trained networks into a bundle: exported, calibrated, and with thresholds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from drcore.evaluation.labels import Example
@@ -9,33 +9,46 @@ from drcore.model.bundle import (
     Bundle,
     Calibration,
     Card,
+    Part,
     open_bundle,
 )
 from drcore.model.export import export
 from drcore.model.network import Network
 from drcore.model.screener import Screener
+from drcore.store.disk import atomic_file
 from drcore.training import calibrate
+from drcore.training.crops import Crops
 from drcore.training.data import Advance
 from drcore.training.inference import predict
-from drcore.training.loop import Training
 from drcore.training.recipe import Recipe
 
 
-def with_gate(recipe: Recipe, gate: Training | None, start: Bundle | None, folder: Path) -> Bundle:
+def without_grader(
+    recipe: Recipe, trained: Mapping[Part, Network], start: Bundle | None, folder: Path
+) -> Bundle:
     """A bundle that lacks only its grader, with the start's calibration and thresholds."""
     lender = start or open_bundle()
-    if gate:
-        files, architecture = export(gate.kept, folder, "gate"), gate.kept.architecture
-    else:
+    networks, files = lender.card.networks, dict(lender.card.files)
+    for part in networks.keys() - {"grader", *trained}:
         for suffix in ("onnx", "safetensors"):
-            (folder / f"gate.{suffix}").write_bytes(lender.weights("gate", suffix))
-        files, architecture = lender.card.files, lender.card.gate
+            with atomic_file(folder / f"{part}.{suffix}") as file:
+                file.write(lender.weights(part, suffix))
+    for part, network in trained.items():
+        files |= export(network, folder, part)
+        networks[part] = network.architecture
+    thresholds = lender.card.thresholds
+    if recipe.thresholds:
+        given = recipe.thresholds.model_dump(exclude_unset=True)
+        thresholds = thresholds.model_copy(update=given)
     card = Card(
+        format=2,
         name=recipe.name,
         grader=recipe.grader.architecture,
-        gate=architecture,
+        gate=networks["gate"],
+        outliner=networks.get("outliner"),
+        second_look=recipe.second_look or (start.card.second_look if start else None),
         calibration=start.card.calibration if start else Calibration(),
-        thresholds=lender.card.thresholds,
+        thresholds=thresholds,
         files=files,
         terms=recipe.terms or lender.card.terms,
     )
@@ -43,21 +56,28 @@ def with_gate(recipe: Recipe, gate: Training | None, start: Bundle | None, folde
 
 
 def with_grader(
-    bundle: Bundle, recipe: Recipe, advance: Advance, grader: Network, val: Sequence[Example]
+    bundle: Bundle,
+    recipe: Recipe,
+    advance: Advance,
+    crops: Crops,
+    grader: Network,
+    val: Sequence[Example],
 ) -> Bundle:
     """Exports the grader, calibrates it, and chooses its thresholds through the screening path."""
     size = recipe.screening_size or grader.architecture.size
     grader.architecture = grader.architecture.model_copy(update={"size": size})
-    files = bundle.card.files | export(grader, bundle.folder, "grader")
+    any_size = bundle.card.second_look is not None
+    files = bundle.card.files | export(grader, bundle.folder, "grader", any_size=any_size)
     bundle = bundle.changed(grader=grader.architecture, files=files)
     if grader.architecture.output == "ordinal":
-        fit = calibrate.fit_calibration(*predict(grader, val), bundle.card.calibration)
+        fit = calibrate.fit_calibration(*predict(grader, val, crops), bundle.card.calibration)
         bundle = bundle.changed(calibration=fit)
     cases = _screen(bundle, val, advance)
     scored = [(case.example, found.scores) for case in cases if (found := case.finding.result)]
-    before = bundle.card.thresholds
-    gate = calibrate.gate_thresholds(scored) if recipe.gate else before
-    return bundle.changed(thresholds=calibrate.referral_thresholds(recipe, scored, gate, before))
+    thresholds = bundle.card.thresholds
+    if recipe.gate:
+        thresholds = calibrate.gate_thresholds(scored, thresholds)
+    return bundle.changed(thresholds=calibrate.referral_thresholds(recipe, scored, thresholds))
 
 
 def results_on(bundle: Bundle, examples: Sequence[Example], advance: Advance) -> Summary:

@@ -24,10 +24,11 @@ def fit_calibration(logits: Floats, targets: Floats, before: Calibration) -> Cal
     A grade with too few photographs keeps the calibration from `before`.
     """
     fits = []
-    columns = zip(logits.T, targets.T, before.scale, before.shift, strict=True)
+    columns = zip(logits.T[:4], targets.T[:4], before.scale, before.shift, strict=True)
     for column, wanted, scale, shift in columns:
-        if min(wanted.sum(), (1 - wanted).sum()) >= _FEWEST:
-            fit = LogisticRegression(C=100).fit(column[:, None], wanted)
+        if min((wanted == 1).sum(), (wanted == 0).sum()) >= _FEWEST:
+            known = ~np.isnan(wanted)
+            fit = LogisticRegression(C=100).fit(column[known, None], wanted[known])
             if fit.coef_[0, 0] > 0:
                 scale, shift = float(fit.coef_[0, 0]), float(fit.intercept_[0])
         fits.append((round(scale, 4), round(shift, 4)))
@@ -36,26 +37,24 @@ def fit_calibration(logits: Floats, targets: Floats, before: Calibration) -> Cal
 
 
 def referral_thresholds(
-    recipe: Recipe, val: Sequence[tuple[Example, Scores]], gate: Thresholds, before: Thresholds
+    recipe: Recipe, val: Sequence[tuple[Example, Scores]], before: Thresholds
 ) -> Thresholds:
-    """The gate's thresholds with the grades' beside them. With a small val, `before` stays."""
-    # Even where the likeliest grade is shown, an eye that is probably referable is not cleared.
-    likeliest = gate.model_copy(update={"grades": None, "unsure": 0.5})
+    """With a small val, `before` stays."""
     if recipe.grader.architecture.output == "softmax":
-        return likeliest
+        # Even where the likeliest grade is shown, an eye that is probably referable is not cleared.
+        return before.model_copy(update={"grades": None, "unsure": 0.5})
     referable = [scores.referable_probability for each, scores in val if each.referable]
     if len(referable) < _ENOUGH_TO_CHOOSE and before.grades:
-        return gate.model_copy(update={"grades": before.grades, "unsure": before.unsure})
+        return before
     refer = threshold_for(referable, recipe.sensitivity)
     unsure = threshold_for(referable, recipe.review_sensitivity)
-    return likeliest.referring_from(refer).model_copy(update={"unsure": unsure})
+    return before.referring_from(refer).model_copy(update={"unsure": unsure})
 
 
-def gate_thresholds(val: Sequence[tuple[Example, Scores]]) -> Thresholds:
+def gate_thresholds(val: Sequence[tuple[Example, Scores]], before: Thresholds) -> Thresholds:
     """Refuses few good photographs, and calls no val fundus something else."""
     good = [scores.ungradable_probability for each, scores in val if each.gradable] or [0.5]
     strangest = max(scores.not_fundus_probability for _, scores in val)
-    return Thresholds(
-        ungradable=max(0.5, round(float(np.quantile(good, 1 - _GOOD_REFUSED)), 4)),
-        not_fundus=max(_SURELY_NOT_FUNDUS, (1 + strangest) / 2),
-    )
+    ungradable = max(0.5, round(float(np.quantile(good, 1 - _GOOD_REFUSED)), 4))
+    not_fundus = max(_SURELY_NOT_FUNDUS, (1 + strangest) / 2)
+    return before.model_copy(update={"ungradable": ungradable, "not_fundus": not_fundus})

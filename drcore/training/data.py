@@ -29,7 +29,7 @@ _SPLIT_COLUMNS = ("grade", "patient", "visit", "eye", "source", "split")
 @dataclass(frozen=True, kw_only=True)
 class Data:
     photographs: list[Example]
-    marked: list[Path] = field(default_factory=list)
+    marked: list[Example] = field(default_factory=list)
     others: list[Example] = field(default_factory=list)
     """Pictures that are not fundus photographs."""
     unusable: dict[Path, str] = field(default_factory=dict)
@@ -39,7 +39,8 @@ class Data:
         """A source with no quality labels was graded by people, so it is taken as gradable."""
         labelled = {each.source for each in self.photographs if each.gradable is not None}
         photographs = [
-            each if each.source in labelled else replace(each, gradable=True)
+            # Among other diseases are cataracts, of which some hide the retina and some do not.
+            each if each.source in labelled or each.other_disease else replace(each, gradable=True)
             for each in self.photographs
         ]
         return photographs + self.others
@@ -53,7 +54,7 @@ def read_data(
     not_fundus: Path | None = None,
     advance: Advance = lambda *_: None,
 ) -> Data:
-    listed = select(read_labels(labels), split=None, source=source)
+    listed = select(read_labels(labels, ungraded=True), split=None, source=source)
     listed = [each for each in listed if each.split != "unused"]
     if not any(each.split == "val" for each in listed):
         listed = [replace(each, split="") if each.split == "train" else each for each in listed]
@@ -67,20 +68,30 @@ def read_data(
             advance("Checking the files", len(usable) + len(unusable), len(listed))
     photographs = with_splits(usable)
     for split in ("train", "val"):
-        sides = Counter(each.referable for each in photographs if each.split == split)
+        sides = Counter(
+            each.referable for each in photographs if each.split == split and each.grade is not None
+        )
         if len(sides) < 2:
             raise JobError(
                 f"The {split} split of {labels} has {sides[True]} referable photographs and "
                 f"{sides[False]} others, and needs both. Files left out: {len(unusable)}."
             )
     others = [
-        Example(path=path, grade=None, patient=path.name, source=path.stem.rstrip("_-0123456789"))
+        Example(
+            path=path,
+            grade=None,
+            fundus=False,
+            patient=path.name,
+            source=path.stem.rstrip("_-0123456789"),
+        )
         for path in (sorted(not_fundus.iterdir()) if not_fundus else [])
         if path.suffix.lower() in (".jpg", ".jpeg", ".png")
     ]
     return Data(
         photographs=photographs,
-        marked=read_marked(lesions, "train") if lesions else [],
+        marked=[each for each in read_marked(lesions) if each.split in ("train", "val")]
+        if lesions
+        else [],
         others=with_splits(others),
         unusable=unusable,
     )
@@ -137,4 +148,9 @@ def _examined(example: Example) -> Example | str:
         check_colour(picture.pixels)
     except UnusableFile as refusal:
         return str(refusal)
-    return replace(example.told_by(source.header), digest=picture.digest)
+    disc, fovea = (
+        at and (at[0] / picture.width, at[1] / picture.height)
+        for at in (example.disc, example.fovea)
+    )
+    told = example.told_by(source.header)
+    return replace(told, digest=picture.digest, height=picture.height, disc=disc, fovea=fovea)

@@ -10,12 +10,13 @@ from torch.utils.data import DataLoader
 from drcore.evaluation.labels import Example
 from drcore.imaging.field import Floats
 from drcore.model.network import Network
+from drcore.training.crops import Crops
 from drcore.training.samples import Plain
 
 
-def predict(network: Network, examples: Sequence[Example]) -> tuple[Floats, Floats]:
+def predict(network: Network, examples: Sequence[Example], crops: Crops) -> tuple[Floats, Floats]:
     """The logits for each example, and their targets."""
-    answers = [(seen.logits, seen.targets) for seen in look_at(network, examples)]
+    answers = [(seen.logits, seen.targets) for seen in look_at(network, examples, crops)]
     logits, targets = (torch.cat(each).cpu().numpy() for each in zip(*answers, strict=True))
     return logits, targets
 
@@ -27,10 +28,12 @@ class Seen(NamedTuple):
     targets: Tensor
 
 
-def look_at(network: Network, examples: Sequence[Example]) -> Iterator[Seen]:
+def look_at(network: Network, examples: Sequence[Example], crops: Crops) -> Iterator[Seen]:
     """Batches of the examples, as screening would see them."""
     device = next(network.parameters()).device
-    for sample in DataLoader(Plain(examples, network.architecture), 4, num_workers=loaders()):
+    for sample in DataLoader(
+        Plain(examples, network.architecture, crops), 4, num_workers=loaders()
+    ):
         with torch.inference_mode(), half_precision(device):
             features = network.features(sample.picture.to(device))
             logits, heatmaps = network.answer(features)

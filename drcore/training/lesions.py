@@ -11,16 +11,17 @@ import numpy as np
 from numpy.random import Generator
 
 from drcore.errors import JobError
-from drcore.imaging.decode import read_pixels
-from drcore.imaging.field import Crop, Floats, Pixels, crop_to_field
+from drcore.imaging.field import Crop, Floats, Pixels, resize
+from drcore.training.crops import Crops
 
-MICROANEURYSM = 1
-ANY_LESION = 15  # mask bits: microaneurysm, haemorrhage, hard exudate, soft exudate
+BITS = {"microaneurysm": 1, "haemorrhage": 2, "hard_exudate": 4, "soft_exudate": 8}  # of a mask
+ANY_LESION = sum(BITS.values())
 
 
 @dataclass(frozen=True, kw_only=True)
 class Donor:
     crop: Crop
+    marks: Pixels  # each pixel holds the bits of its kinds
     lesions: Pixels  # each pixel holds its lesion's number, or 0
     beyond_mild: Pixels  # for each number, whether it is more than a microaneurysm
     shade: Floats  # the photograph over the same without its lesions
@@ -34,28 +35,37 @@ def read_mask(photograph: Path) -> Pixels:
     return mask.astype(np.uint8) & ANY_LESION
 
 
-def read_donor(photograph: Path, size: int) -> Donor:
-    crop = crop_to_field(read_pixels(photograph), size)
-    mask = crop.box.cut(read_mask(photograph))
-    marked, severe = (
-        cv2.resize((mask & bits).astype(bool).astype(np.float32), (size, size)) > 0.1
-        for bits in (ANY_LESION, ANY_LESION - MICROANEURYSM)
-    )
+def read_marks(photograph: Path, crop: Crop) -> Pixels:
+    """The mask, cut and shrunk as the crop was, without losing its smallest lesions."""
+    mask, marks = crop.box.cut(read_mask(photograph)), np.zeros_like(crop.inside)
+    for bit in BITS.values():
+        drawn = (mask & bit).astype(bool).view(np.uint8) * np.uint8(255)
+        marks[resize(drawn, len(marks), len(marks)) > 50] |= bit
+    return marks
+
+
+def read_donor(photograph: Path, size: int, crops: Crops) -> Donor:
+    crop = crops.read(photograph, size)
+    marks = read_marks(photograph, crop)
+    marked, severe = marks > 0, marks > BITS["microaneurysm"]
     around = cv2.dilate(marked.astype(np.uint8), np.ones((3, 3), np.uint8))
     count, lesions = cv2.connectedComponents(around)
     healed = cv2.inpaint(crop.pixels, around, 3, cv2.INPAINT_TELEA)
     return Donor(
         crop=crop,
+        marks=marks,
         lesions=lesions,
         beyond_mild=np.bincount(lesions[severe], minlength=count) >= 6,
         shade=(crop.pixels.astype(np.float32) + 25) / (healed.astype(np.float32) + 25),
     )
 
 
-def transplant(rng: Generator, donor: Donor, pixels: Pixels) -> tuple[Pixels, Pixels, int]:
+def transplant(
+    rng: Generator, donor: Donor, pixels: Pixels, fewest: int = 3, most: int = 40
+) -> tuple[Pixels, Pixels, int]:
     """The pixels with some of the donor's lesions, their mask, and how many are beyond mild."""
     available = len(donor.beyond_mild) - 1
-    count = min(available, int(np.exp(rng.uniform(np.log(3), np.log(40)))))
+    count = min(available, int(np.exp(rng.uniform(np.log(fewest), np.log(most)))))
     chosen = np.zeros(available + 1, bool)
     chosen[1 + rng.choice(available, count, replace=False)] = True
     mask = chosen[donor.lesions]

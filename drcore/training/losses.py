@@ -4,17 +4,21 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from drcore.training.recipe import Course
+from drcore.model.architecture import Architecture
+from drcore.training.recipe import Stage
 
 _RIDGE = 1e-3
+_HEATMAP, _LANDMARKS, _BY_CELL = 0.1, 0.25, 20  # weights beside the loss on labels
 
 
-def label_loss(course: Course, logits: Tensor, targets: Tensor) -> Tensor:
-    if course.architecture.output == "softmax":
+def label_loss(stage: Stage, logits: Tensor, targets: Tensor) -> Tensor:
+    if stage.architecture.output == "softmax":
         # A target's height is its class weight. This is how torch averages weighted classes.
         return functional.cross_entropy(logits, targets, reduction="sum") / targets.sum()
     known = (~targets.isnan()).float()
-    return functional.binary_cross_entropy_with_logits(logits, targets.nan_to_num(), known)
+    loss = functional.binary_cross_entropy_with_logits(logits, targets.nan_to_num(), known)
+    # One cell's answer is a noisy guide for a whole map.
+    return loss * 0.1 if stage.architecture.output == "lesions" else loss
 
 
 def disagreement(logits: Tensor) -> Tensor:
@@ -23,7 +27,7 @@ def disagreement(logits: Tensor) -> Tensor:
     return ((one.sigmoid() - other.sigmoid()) * (one - other)).mean()
 
 
-def lesion_loss(heatmaps: Tensor, lesions: Tensor) -> Tensor:
+def heatmap_loss(heatmaps: Tensor, lesions: Tensor) -> Tensor:
     """Draws each Grad-CAM map towards the marked lesions, whatever the map's scale."""
     marked = functional.adaptive_avg_pool2d(lesions.float(), heatmaps.shape[1]).flatten(1).sqrt()
     wanted = marked / marked.sum(1, keepdim=True).clamp(min=1e-6)
@@ -33,16 +37,40 @@ def lesion_loss(heatmaps: Tensor, lesions: Tensor) -> Tensor:
     )
 
 
-def lesson_loss(features: Tensor, taught: Tensor) -> Tensor:
-    """The share of a teacher's cells that no linear map of the pupil's own can explain.
+def landmark_loss(maps: Tensor, wanted: Tensor) -> Tensor:
+    """Each map is a distribution over its cells. One with nothing wanted costs nothing."""
+    wanted = wanted.flatten(2)
+    wanted = wanted / wanted.sum(2, keepdim=True).clamp(min=1e-3)
+    return -(wanted * maps.flatten(2).log_softmax(2)).sum(2).mean()
+
+
+def outline_loss(maps: Tensor, wanted: Tensor) -> Tensor:
+    """Cross-entropy, and Dice over the batch so that each kind counts however small it is."""
+    known, wanted = (~wanted.isnan()).float(), wanted.nan_to_num()
+    found = maps.sigmoid() * known
+    overlap, total = (2 * found * wanted).sum((0, 2, 3)), (found + wanted).sum((0, 2, 3))
+    by_cell = functional.binary_cross_entropy_with_logits(maps, wanted, known)
+    return _BY_CELL * by_cell + (1 - (overlap + 1) / (total + 1)).mean()
+
+
+def map_loss(architecture: Architecture, maps: Tensor, wanted: Tensor) -> Tensor:
+    if architecture.output == "lesions":
+        return outline_loss(maps, wanted)
+    if architecture.output == "gate":
+        return _LANDMARKS * landmark_loss(maps, wanted) if architecture.maps else maps.new_zeros(())
+    return _HEATMAP * heatmap_loss(maps, wanted)
+
+
+def distillation_loss(features: Tensor, teacher_cells: Tensor) -> Tensor:
+    """The share of a teacher's cells that no linear map of the student's own can explain.
 
     The teacher's first channel is its heatmap, which counts as much as all of its features.
     """
-    known = ~taught[:, 0].isnan()
+    known = ~teacher_cells[:, 0].isnan()
     if not known.any():
         return features.new_zeros(())
-    features = functional.interpolate(features, taught.shape[2:], mode="nearest-exact")
-    ours, theirs = (cells.permute(0, 2, 3, 1)[known].float() for cells in (features, taught))
+    features = functional.interpolate(features, teacher_cells.shape[2:], mode="nearest-exact")
+    ours, theirs = (cells.permute(0, 2, 3, 1)[known].float() for cells in (features, teacher_cells))
     ours, theirs = ours - ours.mean(0), theirs - theirs.mean(0)
     # At the best map the loss is flat in it, so the gradient need not pass through the solver.
     with torch.no_grad():

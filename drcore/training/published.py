@@ -10,7 +10,6 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from PIL import Image
 from sklearn.neighbors import NearestNeighbors
-from torch.utils.data import Dataset
 from torchvision.transforms import InterpolationMode
 from torchvision.transforms import functional as transforms
 
@@ -18,8 +17,9 @@ from drcore.clinical.grades import Grade
 from drcore.evaluation.labels import Example
 from drcore.imaging.field import Pixels
 from drcore.imaging.normalise import as_imagenet, equalise
-from drcore.training.recipe import Course
-from drcore.training.samples import Sample, crop_of, targets_of
+from drcore.training.crops import Crops
+from drcore.training.recipe import Stage
+from drcore.training.samples import Sample, Samples, targets_of
 
 _NEIGHBOURS = 5
 
@@ -33,15 +33,15 @@ class Member(NamedTuple):
     altered: bool = False
 
 
-class Published(Dataset[Sample]):
-    def __init__(self, examples: Sequence[Example], course: Course, seed: int) -> None:
-        self.examples, self.course, self.seed = examples, course, seed
+class Published(Samples):
+    def __init__(self, examples: Sequence[Example], stage: Stage, seed: int, crops: Crops) -> None:
+        self.examples, self.stage, self.seed, self.crops = examples, stage, seed, crops
         self.pictures = [self._prepared(example) for example in examples]
         self.grades = np.array([example.grade for example in examples])
         self.members = [Member(number, number) for number in range(len(examples))]
-        if course.smote:
-            self.members += smote(self.pictures, self.grades, course.smote, seed)
-        if course.augmentation == "altered_copies":
+        if stage.smote:
+            self.members += smote(self.pictures, self.grades, stage.smote, seed)
+        if stage.augmentation == "altered_copies":
             self.members += [member._replace(altered=True) for member in self.members]
         self.epoch = len(self.members)
         counts = np.bincount(self.grades[[member.one for member in self.members]])
@@ -51,11 +51,11 @@ class Published(Dataset[Sample]):
         epoch, place = divmod(index, self.epoch)
         number = _shuffled(self.epoch, self.seed, epoch)[place]
         picture = Image.fromarray(self.picture(number))
-        if self.course.augmentation == "flip_and_turn":
+        if self.stage.augmentation == "flip_and_turn":
             picture = _flip_and_turn(np.random.default_rng([self.seed, index, 1]), picture)
         example = self.examples[self.members[number].one]
-        targets = np.array(targets_of(example, self.course.architecture), np.float32)
-        if self.course.class_weights:
+        targets = np.array(targets_of(example, self.stage.architecture), np.float32)
+        if self.stage.class_weights:
             targets *= self.weights[example.grade]
         return Sample(as_imagenet(np.asarray(picture)), targets, np.zeros(picture.size, np.uint8))
 
@@ -69,8 +69,12 @@ class Published(Dataset[Sample]):
         return np.asarray(_alter(rng, Image.fromarray(blend)))
 
     def _prepared(self, example: Example) -> Pixels:
-        pixels = crop_of(example, self.course.architecture).pixels
-        return equalise(pixels) if self.course.architecture.normalisation == "clahe" else pixels
+        architecture = self.stage.architecture
+        crop = self.crops.read(
+            example.path, architecture.size, whole_frame=architecture.whole_frame
+        )
+        pixels = crop.pixels
+        return equalise(pixels) if architecture.normalisation == "clahe" else pixels
 
 
 def smote(

@@ -3,16 +3,23 @@
 import tomllib
 from importlib.resources import files
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import Field, PositiveInt, ValidationError, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, model_validator
 
 from drcore.errors import JobError, explain
 from drcore.model.architecture import Architecture, Record
-from drcore.model.bundle import NAME, Bundle, open_bundle
+from drcore.model.bundle import NAME, Bundle, SecondLook, Thresholds, open_bundle
 
 _BUILT_IN = Path(str(files("drcore.training") / "recipes"))
-_FOR_CAMERA = {"balance", "hold_out", "lesion_share", "pairs_from"}
+_FOR_CAMERA = {
+    "balance",
+    "hold_out",
+    "lesion_share",
+    "pairs_from",
+    "smaller_size",
+    "source_weights",
+}
 
 
 class HoldOut(Record):
@@ -22,7 +29,7 @@ class HoldOut(Record):
     samples: int = Field(gt=0)
 
 
-class Course(Record):
+class Stage(Record):
     """How one network is trained."""
 
     architecture: Architecture
@@ -60,8 +67,16 @@ class Course(Record):
     """Backbone modules that stay as they start."""
     balance: float = Field(default=0.65, ge=0, le=1)
     """Each source-and-label group is drawn by its size to this power."""
+    source_weights: dict[str, PositiveFloat] = Field(default_factory=dict)
+    """Multiplies how often a source is drawn."""
+    smaller_size: int | None = Field(default=None, ge=32, multiple_of=32)
+    """Every other batch has this side, so that the network can screen at either."""
     lesion_share: float = Field(default=0, ge=0, le=1)
     """The share of samples that carry marked lesions."""
+    loose_sources: tuple[str, ...] = ()
+    """Sources of masks whose outlines are too loose to learn from."""
+    located_share: float = Field(default=0, ge=0, le=1)
+    """The share of a gate's samples that are drawn from photographs with a known disc and fovea."""
     pairs_from: int | None = Field(default=None, ge=0, multiple_of=2)
     """From this sample on, each picture is shown twice, differently, and the answers must agree."""
     hold_out: HoldOut | None = None
@@ -98,17 +113,37 @@ class Recipe(Record):
     """The share that referral and the unsure band under it must catch together."""
     screening_size: int | None = Field(default=None, ge=32, le=2048, multiple_of=32)
     """The grader's input side in the bundle, where that differs from its side in training."""
-    teacher: Course | None = None
-    """A larger network, trained first and not kept, whose answers the grader also learns from."""
-    grader: Course
-    gate: Course | None = None
-    """Without one, the bundle carries the default bundle's gate."""
+    second_look: SecondLook | None = None
+    """Without one, that of the starting bundle, if there is one."""
+    thresholds: Thresholds | None = None
+    """Those that val does not choose. Without them, the starting or the default bundle's."""
+    teacher: Stage | None = None
+    """A larger network, trained first and not kept, whose answers the next stage learns from."""
+    first_stage: Stage | None = None
+    """Trains the grader before `grader` does, which carries on from it."""
+    grader: Stage
+    locator: Stage | None = None
+    """Trains the gate before `gate` does, and finds the discs and foveas that lack labels."""
+    gate: Stage | None = None
+    outliner: Stage | None = None
+    """Without a gate or an outliner, the bundle carries the starting or the default bundle's."""
 
     @model_validator(mode="after")
     def _teacher_fits(self) -> Self:
-        for course in (self.teacher, self.grader) if self.teacher else ():
-            if (course.augmentation, course.architecture.output) != ("camera", "ordinal"):
+        for stage in (self.teacher, self.first_stage or self.grader) if self.teacher else ():
+            if (stage.augmentation, stage.architecture.output) != ("camera", "ordinal"):
                 raise ValueError("teaching needs camera augmentation and ordinal output")
+        return self
+
+    @model_validator(mode="after")
+    def _stages_fit(self) -> Self:
+        if self.outliner and self.outliner.architecture.output != "lesions":
+            raise ValueError("the outliner needs lesions output")
+        if self.locator and not (self.gate and self.gate.architecture.maps):
+            raise ValueError("a locator needs a gate with maps")
+        for earlier, later in ((self.first_stage, self.grader), (self.locator, self.gate)):
+            if earlier and later and not later.architecture.extends(earlier.architecture):
+                raise ValueError("a later stage may change only the size, and add extras")
         return self
 
 
@@ -133,15 +168,31 @@ def load_recipe(name: str, *, start: str | None = None, epochs: int | None = Non
     except ValueError as error:
         raise JobError(f"The recipe {name} is not TOML in UTF-8: {error}.") from error
     if isinstance(grader := facts.get("grader"), dict):
-        if epochs:
-            grader |= {"epochs": epochs, "samples": None}
-        if start:
-            grader["start"] = start
-        if start and start != "imagenet":
-            facts.pop("teacher", None)  # it would need the download that another start avoids
-        if bundle := starting_bundle(str(grader.get("start", "imagenet"))):
-            grader["architecture"] = bundle.card.grader
+        _override(facts, grader, start, epochs)
+    if isinstance(locator := facts.get("locator"), dict) and isinstance(facts.get("gate"), dict):
+        locator.setdefault("architecture", facts["gate"].get("architecture"))
     try:
         return Recipe.model_validate(facts)
     except ValidationError as error:
         raise JobError(f"The recipe {name} is wrong: {explain(error)}.") from error
+
+
+def _override(
+    facts: dict[str, Any], grader: dict[str, Any], start: str | None, epochs: int | None
+) -> None:
+    bundle = starting_bundle(start or str(grader.get("start", "imagenet")))
+    if epochs:
+        grader |= {"epochs": epochs, "samples": None}
+    if epochs or bundle:
+        facts.pop("first_stage", None)  # a bundle stands for it, and epochs are the whole length
+    if start and isinstance(first := facts.get("first_stage", grader), dict):
+        first["start"] = start
+    if start and start != "imagenet":
+        facts.pop("teacher", None)  # it would need the download that another start avoids
+    if bundle:
+        trained = bundle.card.grader
+        try:
+            wanted = Architecture.model_validate(grader.get("architecture"))
+        except ValidationError:
+            wanted = trained
+        grader["architecture"] = wanted if wanted.extends(trained) else trained

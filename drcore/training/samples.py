@@ -1,8 +1,7 @@
-"""What each network is shown. A sample depends only on its number, so a run resumes exactly."""
+"""What the grader is shown. A sample depends only on its number, so a run resumes exactly."""
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import cv2
@@ -11,14 +10,14 @@ from numpy.random import Generator
 from torch.utils.data import Dataset
 
 from drcore.evaluation.labels import Example
-from drcore.imaging.decode import read_pixels
-from drcore.imaging.field import Crop, Floats, Pixels, crop_to_field
+from drcore.imaging.field import Crop, Floats, Pixels, resize
 from drcore.imaging.normalise import normalise
 from drcore.model.architecture import Architecture
 from drcore.training import augment
-from drcore.training.lesions import read_donor, transplant
-from drcore.training.lessons import Lessons
-from drcore.training.recipe import Course
+from drcore.training.crops import Crops
+from drcore.training.distillation import TeacherOutputs
+from drcore.training.lesions import ANY_LESION, BITS, read_donor, read_mask, transplant
+from drcore.training.recipe import Stage
 
 UNKNOWN = np.nan  # a target that the loss leaves out
 
@@ -26,8 +25,8 @@ UNKNOWN = np.nan  # a target that the loss leaves out
 class Sample(NamedTuple):
     picture: Floats
     targets: Floats
-    lesions: Pixels  # all zero where none are marked
-    taught: Floats = np.empty(0, np.float32)  # a teacher's cells
+    maps: Floats  # marked lesions or landmarks; all zero where none are
+    teacher_cells: Floats = np.empty(0, np.float32)  # a teacher's cells
 
 
 class _Subject(NamedTuple):
@@ -43,11 +42,40 @@ class _Subject(NamedTuple):
 def targets_of(example: Example, architecture: Architecture) -> list[float]:
     if architecture.output == "gate":
         ungradable = UNKNOWN if example.gradable is None else float(not example.gradable)
-        return [float(example.grade is None), ungradable]
-    assert example.grade is not None
+        return [float(not example.fundus), ungradable, *[UNKNOWN] * len(architecture.extras)]
+    if architecture.output == "lesions":
+        drawn = np.bitwise_or.reduce(read_mask(example.path), axis=None)
+        bits = [BITS[kind] for kind in architecture.maps]
+        return [float(drawn & bit > 0) if example.marked & bit else UNKNOWN for bit in bits]
     if architecture.output == "softmax":
         return [float(example.grade == grade) for grade in range(5)]
+    return _grade_targets(example) + _extra_targets(example, architecture)
+
+
+def _grade_targets(example: Example) -> list[float]:
+    # Calling another disease grade 0 teaches a network to explain retinopathy away.
+    if example.grade is None or (example.other_disease and not example.grade):
+        return [1.0 if example.retinopathy else UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN]
     return [float(example.grade >= grade) for grade in range(1, 5)]
+
+
+def _extra_targets(example: Example, architecture: Architecture) -> list[float]:
+    oedema = example.oedema
+    # A hard exudate makes an eye at least moderate, so milder eyes have none.
+    if oedema is None and example.grade in (0, 1) and not example.other_disease:
+        oedema = False
+    known = {"oedema": oedema, "other_disease": example.other_disease}
+    return [
+        UNKNOWN if (said := known[name]) is None else float(said) for name in architecture.extras
+    ]
+
+
+def unlabelled(examples: Sequence[Example], architecture: Architecture) -> list[int]:
+    return [
+        architecture.logits.index(name)
+        for name in architecture.extras
+        if not any(getattr(example, name) for example in examples)
+    ]
 
 
 def _sample(
@@ -61,87 +89,109 @@ def _sample(
     return Sample(picture, np.array(targets, np.float32), lesions)
 
 
-def crop_of(example: Example, architecture: Architecture) -> Crop:
-    return crop_to_field(
-        read_pixels(example.path), architecture.size, whole_frame=architecture.whole_frame
-    )
-
-
 class Plain(Dataset[Sample]):
     """Each example once, as screening would see it."""
 
-    def __init__(self, examples: Sequence[Example], architecture: Architecture) -> None:
-        self.examples, self.architecture = examples, architecture
+    def __init__(
+        self, examples: Sequence[Example], architecture: Architecture, crops: Crops
+    ) -> None:
+        self.examples, self.architecture, self.crops = examples, architecture, crops
 
     def __len__(self) -> int:
         return len(self.examples)
 
     def __getitem__(self, index: int) -> Sample:
         example = self.examples[index]
-        crop = crop_of(example, self.architecture)
+        size, whole_frame = self.architecture.size, self.architecture.whole_frame
+        crop = self.crops.read(example.path, size, whole_frame=whole_frame)
         targets = targets_of(example, self.architecture)
         lesions = np.zeros_like(crop.inside)
         return _sample(self.architecture, crop.pixels, crop.inside, targets, lesions)
 
 
-class Urn:
+class Sampler:
     """Draws examples so that small sources and rare labels come up more than their share."""
 
-    def __init__(self, examples: Sequence[Example], course: Course) -> None:
+    def __init__(self, examples: Sequence[Example], stage: Stage) -> None:
         def group(example: Example) -> Hashable:
-            gate = course.architecture.output == "gate"
-            return example.source, example.gradable if gate else example.grade
+            gate = stage.architecture.output == "gate"
+            return example.source, example.gradable if gate else (
+                example.grade,
+                example.oedema,
+                example.other_disease,
+            )
 
         sizes = Counter(map(group, examples))
         self.examples = examples
-        self.edges = np.cumsum([sizes[group(each)] ** (course.balance - 1) for each in examples])
+        self.edges = np.cumsum(
+            [
+                sizes[group(each)] ** (stage.balance - 1) * stage.source_weights.get(each.source, 1)
+                for each in examples
+            ]
+        )
 
     def draw(self, rng: Generator) -> Example:
         return self.examples[int(np.searchsorted(self.edges, rng.uniform(0, self.edges[-1])))]
 
 
-class Augmented(Dataset[Sample]):
+class Samples(Dataset[Sample]):
+    """An endless series of training samples."""
+
+    epoch: int
+    """How many of them count as one pass over the photographs."""
+    unlabelled: Sequence[int] = ()
+    """The logits that no photograph is a case of."""
+
+
+class GraderSamples(Samples):
     """Balanced draws, each as another camera would have seen it."""
 
     def __init__(
         self,
         examples: Sequence[Example],
-        marked: Sequence[Path],
-        course: Course,
+        marked: Sequence[Example],
+        stage: Stage,
         seed: int,
-        lessons: Lessons | None = None,
+        crops: Crops,
+        teacher_outputs: TeacherOutputs | None = None,
     ) -> None:
-        self.course, self.seed, self.lessons = course, seed, lessons
+        self.stage, self.seed, self.teacher_outputs = stage, seed, teacher_outputs
+        self.crops = crops
+        self.unlabelled = unlabelled(examples, stage.architecture)
         self.epoch = len(examples)
-        self.everything = self.early = Urn(examples, course)
-        if course.hold_out:
-            seen = [example for example in examples if example.source != course.hold_out.source]
-            self.early = Urn(seen or examples, course)
-        self.donors = [read_donor(path, course.architecture.size) for path in marked]
+        self.everything = self.early = Sampler(examples, stage)
+        if stage.hold_out:
+            seen = [example for example in examples if example.source != stage.hold_out.source]
+            self.early = Sampler(seen or examples, stage)
+        self.donors = [
+            read_donor(each.path, stage.architecture.size, crops)
+            for each in marked
+            if each.marked == ANY_LESION
+        ]
 
     def __getitem__(self, index: int) -> Sample:
-        paired = self.course.pairs_from is not None and index >= self.course.pairs_from
+        paired = self.stage.pairs_from is not None and index >= self.stage.pairs_from
         rng = np.random.default_rng([self.seed, index - index % 2 if paired else index])
-        early = self.course.hold_out and index < self.course.hold_out.samples
-        urn = self.early if early else self.everything
-        if self.course.architecture.output == "gate":
-            subject = self._for_gate(rng, urn.draw(rng))
-        elif self.donors and rng.random() < self.course.lesion_share:
-            subject = self._with_lesions(rng, urn)
+        early = self.stage.hold_out and index < self.stage.hold_out.samples
+        sampler = self.early if early else self.everything
+        if self.donors and rng.random() < self.stage.lesion_share:
+            subject = self._with_lesions(rng, sampler)
         else:
-            subject = self._photograph(urn.draw(rng))
+            subject = self._photograph(sampler.draw(rng))
+        if (size := self.stage.smaller_size) and index // self.stage.batch % 2:
+            subject = _shrunk(subject, size)
         return self._view(np.random.default_rng([self.seed, index, 1]), subject)
 
     def _photograph(self, example: Example) -> _Subject:
-        crop = crop_of(example, self.course.architecture)
-        targets = targets_of(example, self.course.architecture)
-        if self.lessons:
-            targets = self.lessons.targets(example, targets)
+        crop = self.crops.read(example.path, self.stage.architecture.size)
+        targets = targets_of(example, self.stage.architecture)
+        if self.teacher_outputs:
+            targets = self.teacher_outputs.targets(example, targets)
         return _Subject(crop.pixels, crop.inside, targets, example=example)
 
-    def _with_lesions(self, rng: Generator, urn: Urn) -> _Subject:
+    def _with_lesions(self, rng: Generator, sampler: Sampler) -> _Subject:
         donor = self.donors[rng.integers(len(self.donors))]
-        host = self._healthy_host(rng, urn) if rng.random() < 0.8 else None
+        host = self._healthy_host(rng, sampler) if rng.random() < 0.8 else None
         if host is None:
             pixels, inside = donor.crop.pixels, donor.crop.inside
             lesions = (donor.lesions > 0).astype(np.uint8) * 255
@@ -153,72 +203,38 @@ class Augmented(Dataset[Sample]):
         referable = 1.0 if beyond_mild >= 3 else UNKNOWN
         severe = 0.0 if beyond_mild < 10 else UNKNOWN
         targets = [1.0, referable, severe, UNKNOWN if host is None else 0.0]
+        extras = {"oedema": UNKNOWN, "other_disease": 0.0}
+        targets += [extras[name] for name in self.stage.architecture.extras]
         return _Subject(pixels, inside, targets, lesions)
 
-    def _healthy_host(self, rng: Generator, urn: Urn) -> Crop | None:
-        size = self.course.architecture.size
-        for example in (urn.draw(rng) for _ in range(20)):
-            if example.grade == 0 and example.gradable is not False:
-                pixels = read_pixels(example.path)
-                # Sharp lesions on an enlarged photograph would stand out for the wrong reason.
-                if len(pixels) >= 0.85 * size:
-                    return crop_to_field(pixels, size)
+    def _healthy_host(self, rng: Generator, sampler: Sampler) -> Crop | None:
+        size = self.stage.architecture.size
+        for example in (sampler.draw(rng) for _ in range(20)):
+            if example.can_host(size * 3 // 4):
+                return self.crops.read(example.path, size)
         return None
-
-    def _for_gate(self, rng: Generator, example: Example) -> _Subject:
-        architecture = self.course.architecture
-        targets = targets_of(example, architecture)
-        if example.grade is None:
-            crop = crop_to_field(_other_picture(rng, example), architecture.size)
-            return _Subject(crop.pixels, crop.inside, targets)
-        pixels = read_pixels(example.path)
-        crop = crop_to_field(pixels, architecture.size)
-        if rng.random() < 0.15:
-            # Cropped again, as screening would: a shadow changes where the field seems to end.
-            spoilt = cv2.copyTo(augment.spoil(rng, crop.pixels), crop.inside)
-            crop, targets = crop_to_field(spoilt, architecture.size), [0.0, 1.0]
-        return _Subject(crop.pixels, crop.inside, targets)
 
     def _view(self, rng: Generator, subject: _Subject) -> Sample:
         pixels, inside, targets, lesions, example = subject
         if lesions is None:
             lesions = np.zeros_like(inside)
         movement = augment.draw_movement(rng, len(pixels))
-        # The gate must also see outlines as they come, since an upright square is common.
-        if self.course.architecture.output != "gate" or rng.random() < 0.6:
-            pixels, inside, lesions = augment.move(rng, movement, pixels, inside, lesions)
+        pixels, inside, lesions = augment.move(rng, movement, pixels, inside, lesions)
         pixels = augment.rephotograph(rng, pixels)
-        sample = _sample(self.course.architecture, pixels, inside, targets, lesions)
-        if self.lessons:
-            return sample._replace(taught=self.lessons.cells(example, movement, inside))
+        sample = _sample(self.stage.architecture, pixels, inside, targets, lesions)
+        if self.teacher_outputs:
+            return sample._replace(
+                teacher_cells=self.teacher_outputs.cells(example, movement, inside)
+            )
         return sample
 
 
-def _other_picture(rng: Generator, example: Example) -> Pixels:
-    """Part of a picture that is no fundus, or a drawn document; often in a camera's round frame."""
-    pixels = _document(rng) if rng.random() < 0.08 else read_pixels(example.path)
-    rows, columns = (np.array(pixels.shape[:2]) * rng.uniform(0.55, 1, 2)).astype(int)
-    top, left = rng.integers(np.array(pixels.shape[:2]) - (rows, columns) + 1)
-    pixels = cv2.resize(pixels[top : top + rows, left : left + columns], (256, 256))
-    if rng.random() < 0.25:
-        # A fundus camera's flash makes skin orange, so colour alone must not be the cue.
-        pixels = (pixels * rng.uniform((0.9, 0.5, 0.25), (1, 0.85, 0.7))).astype(np.uint8)
-    if rng.random() < 0.6:
-        frame = np.zeros((256, 256), np.uint8)
-        cv2.circle(frame, (128, 128), int(rng.integers(120, 150)), 255, cv2.FILLED)
-        pixels = cv2.copyTo(pixels, frame)
-    return pixels
-
-
-def _document(rng: Generator) -> Pixels:
-    paper, ink = (255, 0) if rng.random() < 0.7 else (20, 230)
-    page = np.full((512, 512, 3), paper * rng.uniform(0.8, 1), np.uint8)
-    for y in range(20, 512, int(rng.integers(14, 50))):
-        line = "".join(rng.choice(list("etaoin SHRDLU 0123"), rng.integers(5, 60)))
-        cv2.putText(
-            page, line, (10, y), cv2.FONT_HERSHEY_SIMPLEX, rng.uniform(0.4, 0.9), (ink,) * 3
-        )
-    for _ in range(rng.integers(4)):
-        corner, opposite = rng.integers(512, size=(2, 2)).tolist()
-        cv2.rectangle(page, corner, opposite, rng.integers(256, size=3).tolist(), cv2.FILLED)
-    return page
+def _shrunk(subject: _Subject, size: int) -> _Subject:
+    inside, lesions = (
+        None if mask is None else cv2.resize(mask, (size, size), interpolation=cv2.INTER_NEAREST)
+        for mask in (subject.inside, subject.lesions)
+    )
+    assert inside is not None
+    return subject._replace(
+        pixels=resize(subject.pixels, size, size), inside=inside, lesions=lesions
+    )

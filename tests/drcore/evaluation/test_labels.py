@@ -59,3 +59,28 @@ def test_a_hospitals_columns_and_ungraded_rows(site, caplog):
     [kept] = read_labels(site.put("labels.csv", rows))
     assert (kept.patient, kept.visit, kept.gradable) == ("007", "2024-01-02", False)
     assert "no grade: 2 of" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("column", "cell"), [("eye", "links"), ("oedema", "maybe"), ("fovea_x", "middle")]
+)
+def test_a_cell_that_is_not_understood_names_its_line(column, cell, site):
+    site.put("a_left.jpg", b"")
+    rows = f"file,grade,{column}\na_left.jpg,0,\na_left.jpg,0,{cell}\n"
+    with pytest.raises(JobError, match=f"line 3: .*{column}"):
+        read_labels(site.put("labels.csv", rows.encode()))
+
+
+def test_the_eye_column_outranks_the_files_name(site):
+    site.put("a_left.jpg", b"")
+    rows = b"file,grade,eye\na_left.jpg,0,\na_left.jpg,0,Right eye\na_left.jpg,0,unknown\n"
+    assert [each.eye for each in read_labels(site.put("l.csv", rows))] == ["left", "right", None]
+
+
+def test_training_also_keeps_rows_that_have_only_other_labels(site):
+    site.put("a.jpg", b"")
+    rows = b"file,grade,oedema,other_disease\na.jpg,0,,none\na.jpg,,1,glaucoma\na.jpg,,,\n"
+    labels = site.put("labels.csv", rows)
+    found = [(at.grade, at.oedema, at.other_disease) for at in read_labels(labels, ungraded=True)]
+    assert found == [(0, None, False), (None, True, True)]
+    assert len(read_labels(labels)) == 1

@@ -15,6 +15,7 @@ from drcore.model.torch_runtime import TorchRuntime
 from tests.pictures import SICK, encoded, eye, jpeg
 
 CARD = open_bundle().card
+GATE = np.zeros(len(CARD.gate.logits))
 
 
 def test_a_healthy_eye_is_clear_and_its_heatmap_is_quiet(screen):
@@ -54,7 +55,7 @@ def test_other_pictures_are_not_fundus(name, framed, screen):
 
 @given(st.lists(st.floats(-40, 40), min_size=4, max_size=4))
 def test_the_grade_shown_agrees_with_the_referral_decision(logits):
-    scores = score(CARD, np.array(logits), np.zeros(2))
+    scores = score(CARD, np.array(logits + [0] * len(CARD.grader.extras)), GATE)
     assert sum(scores.probabilities) == pytest.approx(1)
     assert min(scores.probabilities) >= 0
     assert scores.grade.referable == (scores.referable_probability >= CARD.thresholds.grades[1])

@@ -7,6 +7,7 @@ from drcore.evaluation.labels import Example
 from drcore.imaging.decode import read_pixels
 from drcore.imaging.field import crop_to_field
 from drcore.imaging.normalise import normalise
+from drcore.training.crops import Crops
 from drcore.training.losses import label_loss
 from drcore.training.published import Published, smote
 from drcore.training.recipe import load_recipe
@@ -32,21 +33,21 @@ def test_smote_reaches_the_second_papers_counts_from_near_neighbours():
 
 
 def test_the_first_papers_loss_is_torchs_with_inverse_frequency_weights(examples):
-    samples = Published(examples, load_recipe("paper1").grader, 0)
+    samples = Published(examples, load_recipe("paper1").grader, 0, Crops())
     targets = torch.tensor(np.stack([samples[number].targets for number in range(10)]))
     assert sorted(targets.argmax(1).tolist()) == GRADES
     weights = compute_class_weight("balanced", classes=np.arange(5), y=GRADES)
     reference = torch.nn.CrossEntropyLoss(torch.tensor(weights).float())
     logits = torch.randn(6, 5, generator=torch.manual_seed(0))
-    loss = label_loss(samples.course, logits, targets[:6])
+    loss = label_loss(samples.stage, logits, targets[:6])
     torch.testing.assert_close(loss, reference(logits, targets[:6].argmax(1)))
 
 
 def test_the_second_paper_trains_on_what_screening_sees_and_on_one_altered_copy(examples):
-    course = load_recipe("paper2-b3").grader
-    samples = Published(examples, course, 0)
+    stage = load_recipe("paper2-b3").grader
+    samples = Published(examples, stage, 0, Crops())
     crop = crop_to_field(read_pixels(examples[0].path), 224)
-    screened = normalise(crop.pixels, crop.inside, course.architecture.normalisation)
+    screened = normalise(crop.pixels, crop.inside, stage.architecture.normalisation)
     first, second = (
         [samples[start + n].picture.tobytes() for n in range(samples.epoch)]
         for start in (0, samples.epoch)

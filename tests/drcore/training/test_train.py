@@ -12,16 +12,18 @@ import torch
 
 from drcore.errors import JobError
 from drcore.evaluation.labels import read_labels
-from drcore.model.bundle import Thresholds, open_bundle
+from drcore.model.bundle import SecondLook, Thresholds, open_bundle
 from drcore.model.network import Network
 from drcore.model.scores import decide
+from drcore.model.screener import Screener
 from drcore.model.torch_runtime import load_network
 from drcore.training import loop
 from drcore.training.calibrate import referral_thresholds
 from drcore.training.cpu_speed import avoid_slow_gradients
+from drcore.training.crops import Crops
 from drcore.training.data import Data, read_data
 from drcore.training.recipe import HoldOut, load_recipe
-from drcore.training.samples import Augmented
+from drcore.training.samples import GraderSamples
 from drcore.training.start import starting_network
 from drcore.training.train import train
 from tests.pictures import SICK, dicom, encoded, eye
@@ -117,7 +119,7 @@ def test_a_teacher_is_asked_once_and_never_sees_the_held_out_source(site, data, 
 
     def noting(training, samples, *others, **named):
         shown.append(
-            ({each.source for each in samples.everything.examples}, samples[0].taught.ndim)
+            ({each.source for each in samples.everything.examples}, samples[0].teacher_cells.ndim)
         )
         return run(training, samples, *others, **named)
 
@@ -131,37 +133,71 @@ def test_a_teacher_is_asked_once_and_never_sees_the_held_out_source(site, data, 
     assert set(stages) == {"Measuring"}
 
 
+def test_the_default_recipe_trains_every_network_and_output(site, data):
+    recipe = load_recipe("default")
+    stages = {"teacher": None}
+    sizes = {"first_stage": 96, "grader": 128, "locator": 96, "gate": 96, "outliner": 192}
+    for name, size in sizes.items():
+        stage = getattr(recipe, name)
+        architecture = stage.architecture.model_copy(update={"size": size})
+        brief = {"start": "scratch", "samples": 8, "batch": 4, "smaller_size": 96}
+        stages[name] = stage.model_copy(update=brief | {"architecture": architecture})
+    look = SecondLook(size=128, views=2, between=(0, 1))
+    recipe = recipe.model_copy(update=stages | {"screening_size": 96, "second_look": look})
+    labels = {"oedema": True, "other_disease": True, "disc": (0.2, 0.5), "fovea": (0.5, 0.5)}
+    data = replace(
+        data,
+        photographs=[replace(each, **labels) if each.grade else each for each in data.photographs],
+        marked=[*data.marked, replace(data.marked[0], split="val")],
+        others=[replace(data.others[0], split="train")],
+    )
+    bundle = train(recipe, data, site.folder / "out", lambda *_: None)
+    assert bundle.card.grader.extras == ("oedema", "other_disease")
+    assert {"grader", "gate", "outliner"} <= bundle.card.training.keys()
+    scores = Screener(bundle).screen_pixels(eye()).result.scores
+    assert None not in (scores.oedema, scores.other_disease, scores.macula_seen, scores.lesions)
+
+
+def test_an_output_with_no_labels_and_no_trained_start_is_left_out(site, data):
+    site.put("more.toml", (TINY + 'extras = ["oedema"]').encode())
+    recipe, data = load_recipe("archive/more.toml"), replace(data, others=[])
+    assert train(recipe, data, site.folder / "out", lambda *_: None).card.grader.extras == ()
+
+
 def test_fine_tuning_starts_from_the_default_weights():
     recipe, default = load_recipe("fine-tune"), open_bundle()
-    network = starting_network(recipe.grader, "grader", resuming=False)
+    network = starting_network(recipe.grader, "grader", None, resuming=False)
     torch.testing.assert_close(network.state_dict(), load_network(default, "grader").state_dict())
 
 
 def test_a_small_val_split_leaves_every_threshold_as_it_started():
     before = Thresholds(grades=(0.6, 0.2, 0.45, 0.35), unsure=0.1)
-    assert referral_thresholds(load_recipe("fine-tune"), [], before, before) == before
+    assert referral_thresholds(load_recipe("fine-tune"), [], before) == before
 
 
 def test_backbone_weights_come_from_a_named_file(tmp_path):
     weights = timm.create_model("mobilenetv3_small_100").state_dict()
     safetensors.torch.save_file(weights, path := tmp_path / "weights.safetensors")
-    course = load_recipe("paper1", start=str(path)).grader
-    network = starting_network(course, "grader", resuming=False)
+    stage = load_recipe("paper1", start=str(path)).grader
+    network = starting_network(stage, "grader", None, resuming=False)
     torch.testing.assert_close(network.backbone.conv_stem.weight, weights["conv_stem.weight"])
     whole_grader = str(open_bundle().folder / "grader.safetensors")
-    for name, wrong in (("paper2-b3", str(path)), ("default", whole_grader)):
+    for wrong in (
+        load_recipe("paper2-b3", start=str(path)).grader,
+        load_recipe("default", start=whole_grader).first_stage,
+    ):
         with pytest.raises(JobError, match="cannot be started from"):
-            starting_network(load_recipe(name, start=wrong).grader, "grader", resuming=False)
+            starting_network(wrong, "grader", None, resuming=False)
 
 
 def test_the_best_weights_after_the_warm_up_epochs_are_kept(site, data, monkeypatch):
     accuracies = iter([0.9, 0.5, 0.7, 0.7, 0.6])
     monkeypatch.setattr(loop, "_measure", lambda *_: {"val_accuracy": next(accuracies)})
     facts = {"samples": 20, "best_after": 1, "check_every": 4}
-    course = load_recipe("archive/tiny.toml").grader.model_copy(update=facts)
-    training, seen = loop.Training(course, "grader", site.folder / "best.pt", 0), []
+    stage = load_recipe("archive/tiny.toml").grader.model_copy(update=facts)
+    training, seen = loop.Training(stage, "grader", site.folder / "best.pt", 0), []
     kept = training.run(
-        Augmented(fitted(data), [], course, 0),
+        GraderSamples(fitted(data), [], stage, 0, Crops()),
         fitted(data),
         lambda *_: seen.append(copy.deepcopy(training.average.state_dict())),
     )
@@ -170,12 +206,12 @@ def test_the_best_weights_after_the_warm_up_epochs_are_kept(site, data, monkeypa
 
 def test_an_interrupted_run_ends_with_the_same_weights(site, data, monkeypatch):
     monkeypatch.setattr(loop, "_SAVE_EVERY", 2)
-    course = load_recipe("archive/tiny.toml").grader
-    samples = Augmented(fitted(data), data.marked, course, 0)
+    stage = load_recipe("archive/tiny.toml").grader
+    samples = GraderSamples(fitted(data), data.marked[:1], stage, 0, Crops())
 
     def run(name, advance=lambda *_: None):
         return (
-            loop.Training(course, "grader", site.folder / name, 0)
+            loop.Training(stage, "grader", site.folder / name, 0)
             .run(samples, fitted(data), advance)
             .state_dict()
         )
@@ -193,9 +229,9 @@ def test_an_interrupted_run_ends_with_the_same_weights(site, data, monkeypatch):
 
 
 def test_a_held_out_source_is_unseen_until_its_time(site, data):
-    course = load_recipe("archive/tiny.toml").grader
-    course = course.model_copy(update={"hold_out": HoldOut(source="camera1", samples=40)})
-    samples = Augmented(fitted(data), [], course, 0)
+    stage = load_recipe("archive/tiny.toml").grader
+    stage = stage.model_copy(update={"hold_out": HoldOut(source="camera1", samples=40)})
+    samples = GraderSamples(fitted(data), [], stage, 0, Crops())
     site.put("2.jpg", b""), site.put("3.jpg", b"")
     assert all(samples[number].picture.any() for number in range(40))
     with pytest.raises(Exception, match="empty"):
@@ -203,18 +239,11 @@ def test_a_held_out_source_is_unseen_until_its_time(site, data):
 
 
 def test_a_pair_is_two_views_of_one_picture(data):
-    samples = Augmented(fitted(data), [], load_recipe("archive/tiny.toml").grader, 0)
+    samples = GraderSamples(fitted(data), [], load_recipe("archive/tiny.toml").grader, 0, Crops())
     for number in range(16, 40, 2):
         one, other = samples[number], samples[number + 1]
         assert (one.targets == other.targets).all()
         assert (one.picture != other.picture).any()
-
-
-def test_the_gate_is_shown_good_spoilt_and_other_pictures(data):
-    examples = [each for each in data.for_gate() if each.split != "test"]
-    samples = Augmented(examples, [], load_recipe("default").gate, 0)
-    seen = {str(samples[number].targets.tolist()) for number in range(60)}
-    assert seen == {"[0.0, 0.0]", "[0.0, 1.0]", "[1.0, nan]"}
 
 
 def test_the_fast_gradients_are_the_true_ones():

@@ -19,7 +19,7 @@ from drcore.imaging.field import Floats, Pixels
 _TRUST = 0.5  # the teacher's share of each target; the label has the rest
 
 
-class Lessons:
+class TeacherOutputs:
     def __init__(self, path: Path, examples: Sequence[Example]) -> None:
         self.path = path
         self._rows = {example.path: row for row, example in enumerate(examples)}
@@ -28,7 +28,8 @@ class Lessons:
     def targets(self, example: Example, labelled: list[float]) -> list[float]:
         """Softens the labels that the picture does not bear out."""
         believed = expit(self._table["logits"][self._rows[example.path]])
-        return list(_TRUST * believed + (1 - _TRUST) * np.array(labelled))
+        grades = _TRUST * believed[:4] + (1 - _TRUST) * np.array(labelled[:4])
+        return [*grades, *labelled[4:]]
 
     def cells(self, example: Example | None, movement: Floats, inside: Pixels) -> Floats:
         """The teacher's map of a moved photograph. NaN outside the field, or with no example."""
