@@ -48,8 +48,9 @@ def ask(url, query):
 def unfinished(url):
     return ask(
         url,
-        "SELECT (SELECT count(*) FROM file WHERE due_at IS NOT NULL OR unplaced_since IS NOT NULL)"
-        " + (SELECT count(*) FROM visit WHERE stale_since IS NOT NULL)",
+        "SELECT (SELECT count(*) FROM file WHERE due_at IS NOT NULL OR regroup IS NOT NULL)"
+        " + (SELECT count(*) FROM visit WHERE stale_since IS NOT NULL)"
+        " + (SELECT count(*) FROM page_due)",
     )
 
 

@@ -127,7 +127,9 @@ def takeover(work, count=200):
             worker.__exit__()
             killed = time.monotonic()
             with psycopg.connect(url) as connection:
-                elsewhere = "UPDATE file SET holder = 'elsewhere:1:2' WHERE holder IS NOT NULL"
+                elsewhere = (
+                    "UPDATE file SET worker_id = 'elsewhere:1:2' WHERE worker_id IS NOT NULL"
+                )
                 held = connection.execute(elsewhere).rowcount
             worker.__enter__()
             until_done(url, count)

@@ -1,4 +1,4 @@
-"""The error that people see."""
+"""The errors that people see."""
 
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,10 @@ class JobError(Exception):
 
 class NotAllowed(JobError):
     """What a person asked for is not allowed. Nothing is broken, so a page asks them again."""
+
+
+class Overtaken(NotAllowed):
+    """What they were shown has changed since."""
 
 
 def explain(error: "ValidationError") -> str:

@@ -11,8 +11,8 @@ from drcore.model.bundle import open_bundle
 from drcore.model.runtime import best_device, has_gpu_driver, process_count
 from drcore.settings import Archive, Settings, load_settings
 from drcore.site import model as site_model
-from drcore.store.database import Database
-from scheduler.delivery import relay
+from drcore.site.home import open_site
+from scheduler.delivery.mail import relay
 from scheduler.intake.walk import check_root
 
 _LEAST_FREE = 1e9  # bytes
@@ -75,11 +75,14 @@ def _gpu(settings: Settings) -> str:
 
 
 def _database(settings: Settings) -> str:
-    database = Database(settings)
-    site_model.current(database, settings)
+    site = open_site(settings)
+    site_model.current(site.database, settings)
+    kind = site.database.url.get_backend_name()
+    if not site.at_home:
+        return f"{kind}, up to date; this machine keeps none of the site's reports"
     if (free := shutil.disk_usage(settings.home).free) < _LEAST_FREE:
         raise JobError(f"Only {free / 1e6:.0f} MB is free under {settings.home}. Make room.")
-    return f"{database.url.get_backend_name()}, up to date"
+    return f"{kind}, up to date"
 
 
 def _broker(settings: Settings) -> str:
@@ -95,7 +98,7 @@ def _archive(archive: Archive, settings: Settings) -> str:
     check_root(archive.path, settings.home)
     if not is_mounted(archive.path):
         raise JobError(f"{archive.path} is empty. Is the share mounted?")
-    Naming(archive)
+    Naming(archive.naming)
     return f"{archive.path} can be read"
 
 

@@ -3,19 +3,19 @@
 from datetime import timedelta
 from typing import Any
 
-from drcore.monitoring.alarms import alarms
+from drcore.monitoring.acknowledging import sounding_and_quiet
 from drcore.reports.paths import INDEX
-from drcore.settings import Settings
+from drcore.site.home import Site
 from drcore.store import archives, health, outbox, overview, queue, site
 from drcore.store.columns import now
-from drcore.store.database import Database
 from drscreen.terminal import counted, plain
 
 Status = dict[str, Any]
 
 
-def gather(database: Database, settings: Settings) -> Status:
-    with database.read() as connection:
+def gather(opened: Site) -> Status:
+    with opened.database.read() as connection:
+        sounding, quiet = sounding_and_quiet(connection, opened.settings)
         sources = archives.all_archives(connection)
         visits = overview.visit_counts(connection)
         swept = [source.swept_at for source in sources if source.swept_at]
@@ -31,13 +31,14 @@ def gather(database: Database, settings: Settings) -> Status:
             "screened_last_hour": health.results_since(connection, now() - timedelta(hours=1)),
             "model": site.fact(connection, "model") or None,
             "workers": [
-                {"name": each.holder, "device": each.device, "model": each.model}
+                {"name": each.process_id, "device": each.device, "model": each.model}
                 for each in site.live(connection, "worker")
             ],
-            "watchers": [each.holder for each in site.live(connection, "watcher")],
-            "mail": outbox.counts(connection),
-            "alarms": alarms(connection, settings),
-            "index": str(settings.home / INDEX),
+            "watchers": [each.process_id for each in site.live(connection, "watcher")],
+            "mail": {state.value: count for state, count in outbox.counts(connection).items()},
+            "alarms": [alarm.text for alarm in sounding],
+            "acknowledged": [alarm.text for alarm in quiet],
+            "index": str(opened.settings.home / INDEX),
         }
 
 
@@ -54,6 +55,7 @@ def summary(status: Status) -> list[str]:
         )
     if any(status["mail"].values()):
         lines.append(_counts(status["mail"], "mail"))
+    lines += [f"Acknowledged: {plain(alarm)}" for alarm in status["acknowledged"]]
     return lines + [f"Alarm: {plain(alarm)}" for alarm in status["alarms"]]
 
 

@@ -2,44 +2,38 @@
 
 import logging
 import threading
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
 
-from drcore.archives.dates import day_due
 from drcore.errors import JobError
+from drcore.monitoring.acknowledging import forget_what_ended
+from drcore.monitoring.daily import day_due
 from drcore.monitoring.processes import this_process
-from drcore.reports.files import write_index
-from drcore.settings import Archive, Settings
-from drcore.store import queue, site
-from drcore.store.database import Database, Unavailable
+from drcore.reports.files import find_lost
+from drcore.settings import Archive
+from drcore.site.home import Site
+from drcore.store import site as facts
+from drcore.store.database import Unavailable
 from scheduler.collector import Collector
-from scheduler.delivery import send_due
+from scheduler.delivery import send
 from scheduler.intake.sweep import sweep_or_note
 from scheduler.intake.walk import Listings
 
 _TICK = 0.5  # seconds
-_INDEX_EVERY = 10
 _MAIL_EVERY = 5
+_ALARMS_EVERY = 30
 _AFTER_A_FAULT = 5
 
 log = logging.getLogger("drscreen")
 
 
 class Watcher:
-    def __init__(
-        self,
-        settings: Settings,
-        database: Database,
-        archives: Sequence[Archive],
-        wake: Callable[[], None],
-    ) -> None:
-        self.settings, self.database, self.archives, self.wake = settings, database, archives, wake
+    def __init__(self, site: Site, archives: Sequence[Archive], wake: Callable[[], None]) -> None:
+        self.site, self.database, self.archives, self.wake = site, site.database, archives, wake
         self.stop = threading.Event()
-        self._collector = Collector(database, settings, archives)
+        self._collector = Collector(site, archives)
         self._listings: dict[str, Listings] = {archive.name: {} for archive in archives}
-        self._indexed, self._index_is_old = 0.0, True
         self._bug: Exception | None = None
 
     def run(self) -> None:
@@ -47,13 +41,11 @@ class Watcher:
         self.beat()
         duties = {
             "waking workers": (self.wake, _TICK),
-            "the heartbeat": (self.beat, site.SILENT_AFTER / 3),
-            "sweeping": (self.poll, self.settings.poll_seconds),
+            "the heartbeat": (self.beat, facts.SILENT_AFTER / 3),
+            "sweeping": (self.poll, self.site.settings.poll_seconds),
             "reporting": (self.collect, _TICK),
-            "mailing": (
-                lambda: send_due(self.database, self.settings, self.stop.is_set),
-                _MAIL_EVERY,
-            ),
+            "reviewing alarms": (self.review_alarms, _ALARMS_EVERY),
+            "mailing": (self.deliver, _MAIL_EVERY),
         }
         threads = [
             threading.Thread(target=self._repeat, args=(name, *duty), daemon=True)
@@ -65,41 +57,41 @@ class Watcher:
         for thread in threads:
             thread.join(5)  # whatever is cut short is done again
         with suppress(Unavailable), self.database.write() as connection:
-            site.leave(connection, this_process())
+            facts.leave(connection, this_process())
         if self._bug:
             raise self._bug
 
     def beat(self) -> None:
         with self.database.write() as connection:
-            site.beat(connection, this_process(), role="watcher")
+            facts.beat(connection, facts.Service(process_id=this_process(), role="watcher"))
 
     def poll(self, now: datetime | None = None) -> bool:
         """Looks at the folders that changed, or once a night at every file. Says if it was that."""
-        day = day_due(now or datetime.now(), self.settings.nightly_at)
-        with self.database.alone() as connection:
-            nightly = site.claim_night(connection, day, this_process())
+        day = day_due(now or datetime.now(), self.site.settings.nightly_at)
+        with self.database.write() as connection:
+            nightly = facts.claim_night(connection, day, this_process())
         for archive in self.archives:
             if nightly:
                 self._listings[archive.name].clear()
-            sweep_or_note(self.database, self.settings, archive, self._listings[archive.name])
+            sweep_or_note(self.site, archive, self._listings[archive.name])
         if nightly:
             with self.database.write() as connection:
-                site.finish_night(connection, day)
-            self._index_is_old = True
+                facts.finish_night(connection, day)
+            if self.site.at_home:
+                find_lost(self.database, self.site.settings.home)
+            self._collector.index_is_old = True
             log.info("Finished the nightly sweep for %s.", day)
         return nightly
 
     def collect(self) -> None:
-        while not self.stop.is_set():
-            with self.database.read() as connection:
-                more_coming = queue.in_hand(connection)
-            busy = self._collector.step(more_coming=more_coming)
-            self._index_is_old |= busy
-            if self._index_is_old and time.monotonic() - self._indexed > _INDEX_EVERY:
-                self._indexed, self._index_is_old = time.monotonic(), False
-                write_index(self.database, self.settings.home)
-            if not busy:
-                return
+        self._collector.catch_up(self.stop.is_set)
+
+    def deliver(self) -> None:
+        send(self.site, at_once=False, stopping=self.stop.is_set)
+
+    def review_alarms(self) -> None:
+        if self.site.at_home:
+            forget_what_ended(self.database, self.site.settings)
 
     def _repeat(self, name: str, duty: Callable[[], object], seconds: float) -> None:
         noted = None
@@ -116,6 +108,6 @@ class Watcher:
                 if fault or noted:
                     log.warning("%s: %s", name.capitalize(), fault or "working again.")
                 with suppress(Unavailable), self.database.write() as connection:
-                    site.set_fault(connection, name, fault)
+                    facts.set_fault(connection, name, fault)
                     noted = fault
             self.stop.wait(max(seconds, _AFTER_A_FAULT) if fault else seconds)

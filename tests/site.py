@@ -9,16 +9,18 @@ import sys
 from pathlib import Path
 
 from drcore.clinical.grades import Grade
-from drcore.clinical.identity import Eye
-from drcore.clinical.reading import Quality, Reading, Signoff
-from drcore.monitoring.alarms import alarms
+from drcore.clinical.identity import Eye, Identity
+from drcore.clinical.reading import EyeGrade, Quality, Reading
+from drcore.clinical.referral import Step
+from drcore.monitoring.acknowledging import sounding_and_quiet
 from drcore.reports import exports
-from drcore.reports.files import write_index
 from drcore.settings import load_settings
-from drcore.store.database import Database
-from drcore.visits import signing as review
+from drcore.site import home
+from drcore.site.rules import apply_settings
+from drcore.store import lists
+from drcore.visits import correcting, erasing, following, signing
 from scheduler.collector import Collector
-from scheduler.delivery import send_all
+from scheduler.delivery import send
 from scheduler.intake.sweep import sweep_or_note
 from tests.pictures import TODAY, dicom
 from tests.servers import Service
@@ -43,8 +45,13 @@ class Site:
 
     @property
     def database(self):
-        self._database = self._database or Database(self.settings)
+        self._database = self._database or home.open_site(self.settings, leading=True).database
         return self._database
+
+    def opened(self):
+        """As `run` finds it: with the settings as they are now, applied."""
+        apply_settings(self.database, self.settings)
+        return home.Site(self.settings, self.database)
 
     def close(self):
         if self._database:
@@ -69,21 +76,23 @@ class Site:
         return self.settings.archives or self.settings.archives_for(str(self.archive))
 
     def sweep(self):
-        return [sweep_or_note(self.database, self.settings, each) for each in self.archives()]
+        return [sweep_or_note(self.opened(), each) for each in self.archives()]
 
     def worker(self):
         return Worker(self.settings, self.database, self.screener, "test:1:1")
 
     def collect(self):
-        Collector(self.database, self.settings, self.archives()).finish()
-        write_index(self.database, self.home)
+        Collector(self.opened(), self.archives()).finish()
+
+    def send(self, at_once=True):
+        send(self.opened(), at_once=at_once)
 
     def screen(self, mail=True):
         assert not any(self.sweep())
         self.worker().drain(lambda: False)
         self.collect()
         if mail:
-            send_all(self.database, self.settings)
+            self.send()
 
     def visit(self, patient="P1", seed=0, lesions=0, folder=".", **facts):
         """Both eyes, with any lesions in the right one."""
@@ -92,17 +101,38 @@ class Site:
 
     def sign(self, visit, right, left, oedema=False, reason="Looked closely", **facts):
         """Each eye is a grade, or a quality that has none."""
-        readings = tuple(
-            Reading(eye=eye, quality=said)
+        eyes = tuple(
+            EyeGrade(eye=eye, quality=said)
             if isinstance(said, Quality)
-            else Reading(eye=eye, quality=Quality.GRADABLE, grade=Grade(said), oedema=oedema)
+            else EyeGrade(eye=eye, quality=Quality.GRADABLE, grade=Grade(said), oedema=oedema)
             for eye, said in zip(Eye, (right, left), strict=True)
         )
-        signoff = Signoff(
-            grader="grader", signed_on=TODAY, readings=readings, reason=reason, **facts
-        )
+        reading = Reading(grader="grader", signed_on=TODAY, eyes=eyes, reason=reason, **facts)
         version = int(re.search(r"v(\d+).html", visit["report"])[1])
-        review.sign(self.database, self.settings, visit["visit"], version, signoff)
+        signing.sign(self.database, visit["visit"], version, reading)
+        self.opened().write_reports()
+
+    def record(self, visit):
+        with self.database.read() as connection:
+            return lists.one(connection, visit["visit"], None)
+
+    def follow(self, visit, step, day=TODAY, note="A note", clinic=None):
+        with self.database.read() as connection:
+            shown = lists.one(connection, visit["visit"], None)
+            expected = following.standing(shown, lists.other_visits(connection, shown))
+        request = following.Request(
+            step=Step(step), actor="clerk", clinic=clinic, expected=expected, day=day, note=note
+        )
+        following.follow(self.database, visit["visit"], request)
+
+    def reassign(self, path, **facts):
+        correcting.reassign(self.database, path, Identity(**facts), "me")
+        self.collect()
+
+    def erase(self, patient_id, issuer=""):
+        erased = erasing.erase(self.database, issuer, patient_id, "me")
+        self.collect()
+        return erased
 
     def mail_to(self, relay, monkeypatch):
         mail = {"HOST": "127.0.0.1", "PORT": relay.port, "SENDER": "screening@example.org"}
@@ -111,7 +141,7 @@ class Site:
 
     def alarms(self):
         with self.database.read() as connection:
-            return alarms(connection, self.settings)
+            return [alarm.text for alarm in sounding_and_quiet(connection, self.settings)[0]]
 
     def service(self, *arguments):
         return Service([*COMMAND, *arguments], self.folder / f"{arguments[0]}.log")
@@ -124,6 +154,15 @@ class Site:
 
     def visits(self):
         return self._export(exports.export_visits)
+
+    def look_back(self):
+        return self._export(exports.export_look_back)
+
+    def referrals(self):
+        return self._export(exports.export_referrals)
+
+    def outbox(self):
+        return self._export(exports.export_outbox)
 
     def urgencies(self):
         return {row["patient_id"]: row["urgency"] for row in self.visits()}

@@ -43,8 +43,8 @@ class Broker:
     def wake(self) -> None:
         with self.database.read() as connection:
             workers = site.live(connection, "worker")
-            idle = {each.holder for each in workers if not each.fault} - set(
-                queue.holders(connection)
+            idle = {each.process_id for each in workers if not each.fault} - set(
+                queue.busy_workers(connection)
             )
             count = len(idle) if queue.claimable(connection) else 0
         if time.monotonic() - self._nudged > _NUDGE_EVERY:

@@ -16,7 +16,7 @@ from drcore.settings import load_settings
 from drcore.site import model as site_model
 from drcore.store import site
 from worker.broker import TASK, celery_app
-from worker.process import Station
+from worker.process import WorkerProcess
 from worker.recovery import release_the_dead
 
 _STINT = 60  # seconds that one task claims for
@@ -30,16 +30,16 @@ _stopping = RawValue("b", 0)  # made before the fork, so the children share it
 
 
 @cache
-def _station() -> Station:
-    station = Station(settings, device, os.getppid())
-    site_model.pin(station.database, settings)
-    release_the_dead(station.database, siblings=True)
-    return station
+def _process() -> WorkerProcess:
+    process = WorkerProcess(settings, device, os.getppid())
+    site_model.pin(process.database, settings)
+    release_the_dead(process.database, siblings=True)
+    return process
 
 
 def _work(stopping: Callable[[], bool]) -> None:
     try:
-        _station().drain(stopping)
+        _process().drain(stopping)
     except JobError as error:
         log.error("%s", error)
 
@@ -72,6 +72,6 @@ def _stop(**_: object) -> None:
 
 @signals.worker_process_shutdown.connect
 def _leave(**_: object) -> None:
-    if _station.cache_info().currsize:
-        with _station().database.write() as connection:
-            site.leave(connection, _station().holder)
+    if _process.cache_info().currsize:
+        with _process().database.write() as connection:
+            site.leave(connection, _process().worker_id)

@@ -7,6 +7,8 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from sqlalchemy import Connection
+
 from drcore.archives.paths import is_mounted, mtime_of
 from drcore.clinical.finding import CRASHED, Finding
 from drcore.clinical.grades import Outcome
@@ -30,11 +32,11 @@ class Worker:
         settings: Settings,
         database: Database,
         screener: Screener,
-        holder: str,
+        worker_id: str,
         ignored: Collection[int] = (),
     ) -> None:
         self.settings, self.database, self.screener = settings, database, screener
-        self.holder = holder
+        self.worker_id = worker_id
         self.ignored, self.outdated = ignored, False
         self._roots: dict[int, Path] = {}
         screener.check()
@@ -47,7 +49,7 @@ class Worker:
             except JobError:
                 # The fault is the worker's, and no file should be set aside for it.
                 with self.database.write() as connection:
-                    queue.release(connection, self.holder, blame=False)
+                    queue.release(connection, self.worker_id, blame=False)
                 raise
         return self.outdated
 
@@ -71,7 +73,7 @@ class Worker:
         with self.database.write() as connection:
             claims = queue.claim(
                 connection,
-                self.holder,
+                self.worker_id,
                 most,
                 3 * self.settings.file_timeout,
                 [*lost, *self.ignored],
@@ -106,8 +108,8 @@ class Worker:
         """A locked folder is its files' fault. If no file anywhere opens, it is the worker's."""
         root = self._roots[archive_id]
         with self.database.read() as connection:
-            paths = archives.sample(connection, archive_id, _FILES_PROBED)
-        if not any(os.access(root / path, os.R_OK) for path in paths):
+            sample = archives.sample(connection, archive_id, _FILES_PROBED)
+        if not any(os.access(root / entry.path, os.R_OK) for entry in sample):
             raise JobError(f"No file in {root} can be read ({reason}), so they are left waiting.")
 
     def _set_aside(self, claim: Claim) -> Finding:
@@ -123,7 +125,8 @@ class Worker:
         ]
         # Two workers that insert the same photographs in different orders would deadlock.
         done.sort(key=lambda each: each[1].result.digest if each[1].result else "")
-        with self.database.between() as connection:
+
+        def commit(connection: Connection) -> None:
             for claim, finding, facts in done:
                 if facts:
                     wait = self.settings.copy_wait
@@ -131,7 +134,9 @@ class Worker:
                 else:
                     queue.complete(connection, claim, finding)
             if len(findings) < len(claims):
-                queue.release(connection, self.holder, blame=False)
+                queue.release(connection, self.worker_id, blame=False)
+
+        self.database.retrying(commit)
 
     def _if_being_written(self, claim: Claim, finding: Finding) -> os.stat_result | None:
         """A picture that decodes whole is whole, so only a fresh failure has to wait."""

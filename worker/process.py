@@ -8,7 +8,7 @@ from contextlib import suppress
 from drcore.errors import JobError
 from drcore.model.memory import reuse_freed_memory
 from drcore.model.screener import Screener
-from drcore.monitoring.processes import holder_of
+from drcore.monitoring.processes import process_id
 from drcore.settings import Settings
 from drcore.site import model as site_model
 from drcore.store import queue, site
@@ -16,17 +16,17 @@ from drcore.store.database import Database, Unavailable
 from worker.loop import Worker
 
 
-class Station:
+class WorkerProcess:
     def __init__(
         self, settings: Settings, device: str, supervisor: int, ignored: Collection[int] = ()
     ) -> None:
         reuse_freed_memory()
         self.settings, self.device, self.ignored = settings, device, ignored
         self.database = Database(settings)
-        self.holder = holder_of(supervisor, os.getpid())
+        self.worker_id = process_id(supervisor, os.getpid())
         self.worker: Worker | None = None
         self._fault = ""
-        self._news = threading.Event()
+        self._changed = threading.Event()
         threading.Thread(target=self._beat, daemon=True).start()
 
     def drain(self, stopping: Callable[[], bool]) -> None:
@@ -35,7 +35,7 @@ class Station:
             if self._fault:
                 # It may have been the database that failed, with files still held.
                 with self.database.write() as connection:
-                    queue.release(connection, self.holder, blame=False)
+                    queue.release(connection, self.worker_id, blame=False)
             while self._ready().drain(stopping):
                 pass
         except JobError as error:
@@ -52,22 +52,28 @@ class Station:
                 self.settings,
                 self.database,
                 Screener(bundle, self.device),
-                self.holder,
+                self.worker_id,
                 self.ignored,
             )
-            self._news.set()
+            self._changed.set()
         return self.worker
 
     def _tell(self, fault: str) -> None:
         if fault != self._fault:
             self._fault = fault
-            self._news.set()
+            self._changed.set()
 
     def _beat(self) -> None:
         while True:
-            self._news.wait(site.SILENT_AFTER / 3)
-            self._news.clear()
+            self._changed.wait(site.SILENT_AFTER / 3)
+            self._changed.clear()
             model = worker.screener.bundle.version if (worker := self.worker) else ""
-            about = {"role": "worker", "device": self.device, "model": model, "fault": self._fault}
+            about = site.Service(
+                process_id=self.worker_id,
+                role="worker",
+                device=self.device,
+                model=model,
+                fault=self._fault,
+            )
             with suppress(Unavailable), self.database.write() as connection:
-                site.beat(connection, self.holder, **about)
+                site.beat(connection, about)

@@ -8,18 +8,18 @@ from drcore.store.database import Database
 def release_the_dead(database: Database, *, siblings: bool = False) -> None:
     """A child that died alone may have met a poison file. An orphan did not."""
     with database.read() as connection:
-        holders = {
-            *queue.holders(connection),
-            *(each.holder for each in site.live(connection, "worker")),
+        worker_ids = {
+            *queue.busy_workers(connection),
+            *(each.process_id for each in site.live(connection, "worker")),
         }
-    for holder in holders:
-        if (orphan := is_orphan(holder)) or (siblings and is_dead_sibling(holder)):
-            retire(database, holder, blame=not orphan)
+    for worker_id in worker_ids:
+        if (orphan := is_orphan(worker_id)) or (siblings and is_dead_sibling(worker_id)):
+            retire(database, worker_id, blame=not orphan)
 
 
-def retire(database: Database, holder: str, *, blame: bool) -> int:
+def retire(database: Database, worker_id: str, *, blame: bool) -> int:
     """Takes a dead worker off the live list, and returns how many files it held."""
     with database.write() as connection:
-        held = queue.release(connection, holder, blame=blame)
-        site.leave(connection, holder)
+        held = queue.release(connection, worker_id, blame=blame)
+        site.leave(connection, worker_id)
     return held

@@ -20,18 +20,16 @@ def deadline(seconds: float) -> Iterator[None]:
             faulthandler.cancel_dump_traceback_later()
 
 
-def follow_parent() -> int:
-    """The parent answers Ctrl-C, and the child does not outlive it. Returns the parent's id."""
+def follow_parent() -> None:
+    """The parent answers Ctrl-C, and the child does not outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Decoders print their complaints straight to the terminal.
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     parent = multiprocessing.parent_process()
     assert parent
-    assert parent.pid
 
     def wait() -> None:
         parent.join()
         os._exit(1)
 
     threading.Thread(target=wait, daemon=True).start()
-    return parent.pid

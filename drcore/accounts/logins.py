@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from datetime import timedelta
 from hashlib import sha256
 
-from flask_login import UserMixin
 from werkzeug.security import check_password_hash, generate_password_hash
 
 from drcore.errors import JobError, NotAllowed
 from drcore.settings import Settings
-from drcore.store import accounts, audit
+from drcore.store import accounts, audit, site
 from drcore.store.columns import now
 from drcore.store.database import Database
 
@@ -27,9 +26,9 @@ class Throttled(NotAllowed):
 
 
 @dataclass(frozen=True, kw_only=True)
-class User(UserMixin):  # type: ignore[misc]
-    id: str
-    """The session's token. The database holds only its hash."""
+class User:
+    token: str
+    """The session's. The database holds only its hash."""
     name: str
     clinic: str | None
 
@@ -39,9 +38,11 @@ def add(
 ) -> None:
     if not _NAME.fullmatch(name):
         raise JobError("A name is up to 60 letters, digits, dots, dashes or @ signs.")
-    clinics = [each.name for each in settings.clinics]
+    with database.read() as connection:
+        rules = site.stored_rules(connection) or settings.rules
+    clinics = sorted({each.name for each in (*rules.clinics, *settings.clinics)})
     if clinic is not None and clinic not in clinics:
-        raise JobError(f"{clinic} is not a clinic in the settings, which list {clinics}.")
+        raise JobError(f"{clinic} is not one of the site's clinics, which are {clinics}.")
     hashed = _hashed(password)
     with database.write() as connection:
         if not accounts.add(connection, name.lower(), hashed, clinic):
@@ -67,7 +68,7 @@ def remove(database: Database, name: str, actor: str) -> None:
 
 def log_in(database: Database, name: str, password: str) -> User:
     name = name.lower()
-    with database.alone() as connection:
+    with database.write() as connection:
         allowed = accounts.take_attempt(
             connection, _digest(name), now() - _ATTEMPTS_WITHIN, _ATTEMPTS
         )
@@ -84,24 +85,24 @@ def log_in(database: Database, name: str, password: str) -> User:
         if account and right:
             accounts.clear_attempts(connection, _digest(name))
             accounts.start_session(connection, name, _digest(token), now() - LONGEST)
-            return User(id=token, name=name, clinic=account.clinic)
+            return User(token=token, name=name, clinic=account.clinic)
     raise NotAllowed("The name or the password is wrong.")
 
 
 def resume(database: Database, token: str) -> User | None:
     with database.read() as connection:
         session = accounts.session(connection, _digest(token))
-    if not session or now() - session.seen_at > IDLE or now() - session.started_at > LONGEST:
+    if not session or abs(now() - session.seen_at) > IDLE or now() - session.started_at > LONGEST:
         return None
     if now() - session.seen_at > IDLE / 30:
         with database.write() as connection:
             accounts.touch_session(connection, session.token_hash)
-    return User(id=token, name=session.account, clinic=session.clinic)
+    return User(token=token, name=session.account, clinic=session.clinic)
 
 
 def log_out(database: Database, user: User) -> None:
     with database.write() as connection:
-        accounts.end_session(connection, _digest(user.id))
+        accounts.end_session(connection, _digest(user.token))
 
 
 def _hashed(password: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from typing import Literal
 
 from dateutil import parser
@@ -62,8 +62,3 @@ def _not_future(day: date, text: str) -> date:
 
 def _plausible(day: date) -> date | None:
     return day if 1880 < day.year < 2200 else None
-
-
-def day_due(now: datetime, at: time) -> date:
-    """The latest date whose daily job is due by the wall clock. Clock changes skip no date."""
-    return now.date() if now.time() >= at.replace(tzinfo=None) else now.date() - timedelta(days=1)

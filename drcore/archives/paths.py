@@ -9,7 +9,6 @@ from typing import NamedTuple
 class Entry(NamedTuple):
     path: str
     size: int
-    """Negative when the file could not be examined."""
     mtime_ns: int
 
 

@@ -1,1 +1,1 @@
-"""Grades, identity, visits and referral policy: pure functions with no I/O."""
+"""Every rule that a clinician should check, as pure functions over frozen records."""

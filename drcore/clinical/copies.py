@@ -31,12 +31,12 @@ def counting(copies: Sequence[Copy]) -> list[Copy]:
 
 def _preference(copy: Copy) -> tuple[bool, bool, bool, int]:
     identity = copy.identity
-    return not copy.present, not identity.taken_on, not identity.eye, copy.file_id
+    return not copy.present, not identity.day, not identity.eye, copy.file_id
 
 
 def visit_key(identity: Identity, study: str, archive: int, path: str) -> str | None:
-    """One patient and one day. With no day, one study or folder. With no patient, no grouping."""
+    """One patient and one day. With no trusted day, a study or folder. With no patient, none."""
     if not identity.patient:
         return None
-    occasion = str(identity.taken_on or study or (archive, str(PurePosixPath(path).parent)))
+    occasion = str(identity.day or study or (archive, str(PurePosixPath(path).parent)))
     return sha256(repr((identity.patient, occasion)).encode()).hexdigest()

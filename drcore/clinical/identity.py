@@ -18,6 +18,10 @@ _PLAIN_MARKS = {"right": Eye.RIGHT, "od": Eye.RIGHT, "left": Eye.LEFT, "os": Eye
 _SHORT_MARKS = {"r": Eye.RIGHT, "re": Eye.RIGHT, "l": Eye.LEFT, "le": Eye.LEFT}
 EYE_MARKS = _PLAIN_MARKS | _SHORT_MARKS
 _NO_ONE_EYE = {"", "unknown", "?", "ou", "b", "both"}
+_PLACEHOLDER = re.compile(
+    r"x{3,}|0*|(no|new)(patient|id|name)+|(anon|anonym|anonymous|anonymi[sz]ed|unknown|unidentified"
+    r"|none|null|nil|na|tbd|temp|test|demo|dummy|default|emergency|patient)(patient|id|name)*0*"
+)
 
 
 def parse_eye(text: str) -> Eye | None:
@@ -40,6 +44,13 @@ class Identity:
     eye: Eye | None = None
     disputed: bool = False
     """The file's header and the manifest name different patients."""
+    date_doubt: str = ""
+    """Why `taken_on` is not trusted."""
+
+    @property
+    def day(self) -> date | None:
+        """The day of the photograph, if it is trusted."""
+        return None if self.date_doubt else self.taken_on
 
     @property
     def patient(self) -> tuple[str, str] | None:
@@ -76,7 +87,7 @@ def identify(
     path: str, header: Header, listed: Identity, patterned: Identity, issuer: str
 ) -> Identity:
     """Trusts the header first, then the manifest, then the path pattern."""
-    everyone = (header.identity, listed, patterned)
+    everyone = [_without_placeholders(each) for each in (header.identity, listed, patterned)]
     first = next((source for source in everyone if source.patient_id), Identity())
     # One patient's name or date must not be lent to another's ID.
     sources = [source for source in everyone if source.patient_id in ("", first.patient_id)]
@@ -88,7 +99,7 @@ def identify(
         birth_date=next((source.birth_date for source in sources if source.birth_date), None),
         taken_on=next((source.taken_on for source in sources if source.taken_on), None),
         eye=eyes.pop() if len(eyes) == 1 else None,
-        disputed=listed.patient_id not in ("", first.patient_id),
+        disputed=everyone[1].patient_id not in ("", first.patient_id),
     )
 
 
@@ -101,6 +112,38 @@ def reassigned(identity: Identity, correction: Identity) -> Identity:
     return replace(
         replace(identity, **stated), disputed=identity.disputed and not correction.patient
     )
+
+
+def is_placeholder(text: str) -> bool:
+    """What cameras, anonymisers and hurried people write where they have no ID or name."""
+    return bool(_PLACEHOLDER.fullmatch(re.sub(r"[\W_]", "", text.casefold())))
+
+
+def names_agree(names: Iterable[str]) -> bool:
+    """Each has only words that the longest has, in any order and letter case."""
+    words = [set(re.findall(r"\w+", name.casefold())) for name in names]
+    longest = max(words, key=len, default=set())
+    return all(each <= longest for each in words)
+
+
+def could_be_one_person(one: Identity, other: Identity) -> bool:
+    birth_dates = {one.birth_date, other.birth_date} - {None}
+    return len(birth_dates) < 2 and names_agree([one.patient_name, other.patient_name])
+
+
+def is_same_person(one: Identity, other: Identity) -> bool:
+    """A real ID, a name or a date of birth is the same, and neither of the last two conflicts."""
+    same_id = one.patient_id == other.patient_id and not is_placeholder(one.patient_id)
+    named = not (is_placeholder(one.patient_name) or is_placeholder(other.patient_name))
+    born = bool(one.birth_date and other.birth_date)
+    return (same_id or named or born) and could_be_one_person(one, other)
+
+
+def _without_placeholders(identity: Identity) -> Identity:
+    if not is_placeholder(identity.patient_id):
+        return identity
+    name = "" if is_placeholder(identity.patient_name) else identity.patient_name
+    return replace(identity, patient_id="", patient_name=name)
 
 
 def _first_text(texts: Iterable[str]) -> str:

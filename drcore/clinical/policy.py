@@ -2,13 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
 from enum import IntEnum
 
 from drcore.clinical.grades import Grade, Outcome
 from drcore.clinical.identity import Eye
-
-LOOK_BACK = timedelta(days=30)
 
 
 class Urgency(IntEnum):
@@ -103,9 +100,9 @@ def _unseen_eyes(
     photographs: Sequence[Photograph], both_eyes: bool, excused: Sequence[Eye | None]
 ) -> list[str]:
     seen = {photograph.eye for photograph in photographs if photograph.gradable}
-    if not both_eyes:
-        return [] if seen else ["The photograph is too poor to clear."]
     tried = {photograph.eye for photograph in photographs}
+    if not both_eyes:
+        return [] if seen and seen == tried else ["The photograph is too poor to clear."]
     reasons = []
     for eye in (each for each in Eye if each not in excused):
         if eye not in tried and None in seen:
@@ -115,13 +112,3 @@ def _unseen_eyes(
         elif eye not in seen:
             reasons.append(f"The {eye} eye has no photograph good enough to grade.")
     return reasons
-
-
-def counted_from(taken_on: date | None, found_on: date) -> date:
-    """A date in the future is a wrong clock, and must not put a referral off."""
-    return min(taken_on or found_on, found_on)
-
-
-def is_look_back(taken_on: date | None, found_on: date, *, first_sweep: bool) -> bool:
-    """A backlog is not overdue: nobody could have acted on it before it was found."""
-    return first_sweep if taken_on is None else found_on - taken_on > LOOK_BACK

@@ -20,7 +20,9 @@ class Quality(StrEnum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reading:
+class EyeGrade:
+    """What a grader, or the model, makes of one eye."""
+
     eye: Eye | None
     quality: Quality
     grade: Grade | None = None
@@ -35,41 +37,62 @@ class Reading:
         outcome = Outcome.GRADED if self.quality is Quality.GRADABLE else Outcome.UNGRADABLE
         return Photograph(eye=self.eye, outcome=outcome, grade=self.grade)
 
+    @property
+    def words(self) -> str:
+        if self.quality is Quality.IMPOSSIBLE:
+            said = "Cannot be photographed, so it was not screened"
+        elif self.quality is Quality.GRADABLE and self.grade is not None:
+            said = f"{self.grade.words} (grade {self.grade.value})"
+        else:
+            said = "Ungradable" + (f", possible {self.grade.words.lower()}" if self.grade else "")
+        return said + ", with macular oedema" * self.oedema
+
 
 @dataclass(frozen=True, kw_only=True)
-class Signoff:
+class Reading:
     grader: str
     signed_on: date
-    readings: tuple[Reading, ...]
+    eyes: tuple[EyeGrade, ...]
     other_finding: str = ""
     refer: bool = False
     """For the other finding."""
     reason: str = ""
-    proposed: tuple[Reading, ...] = ()
+    proposed: tuple[EyeGrade, ...] = ()
     """The model's answer at the time."""
     seen: tuple[str, ...] = ()
     """The keys of the photographs that the grader was shown."""
     doubts: tuple[str, ...] = ()
-    """The doubts about identity that the grader was shown."""
+    """The doubts about identity and date that the grader was shown."""
+    visits_shown: tuple[str, ...] = ()
+    """The keys of the patient's other visits that the grader was shown."""
 
     @property
     def refers(self) -> bool:
-        return self.refer or any(reading.oedema for reading in self.readings)
+        return self.refer or any(each.oedema for each in self.eyes)
 
-    def of_eye(self, eye: Eye | None) -> Reading | None:
-        return next((reading for reading in self.readings if reading.eye == eye), None)
+    @property
+    def digests(self) -> set[str]:
+        return {key.split()[0] for key in self.seen}
+
+    def of_eye(self, eye: Eye | None) -> EyeGrade | None:
+        return next((each for each in self.eyes if each.eye == eye), None)
+
+    def urgency_of(self, photograph: Photograph) -> Urgency:
+        """A photograph of an unknown eye could be the worse one's."""
+        mine = [each.urgency for each in self.eyes if photograph.eye in (None, each.eye)]
+        return max([*mine, Urgency.REFERRAL if self.refer else Urgency.ROUTINE])
 
 
-def proposed_reading(eye: Eye | None, photographs: Sequence[Photograph]) -> Reading:
+def proposed_grade(eye: Eye | None, photographs: Sequence[Photograph]) -> EyeGrade:
     mine = [each for each in photographs if each.eye == eye]
     gradable = any(each.gradable for each in mine)
     grade = max((each.grade for each in mine if each.grade is not None), default=None)
     quality = Quality.GRADABLE if gradable else Quality.UNGRADABLE
-    return Reading(eye=eye, quality=quality, grade=grade if gradable else grade or None)
+    return EyeGrade(eye=eye, quality=quality, grade=grade if gradable else grade or None)
 
 
 def assess_signed(
-    signoff: Signoff,
+    reading: Reading,
     unseen: Sequence[Photograph],
     *,
     both_eyes: bool,
@@ -77,11 +100,11 @@ def assess_signed(
     doubts: Collection[str],
 ) -> Assessment:
     """The signed grades replace the model's. Photographs that came later can only add to them."""
-    possible = [each for each in signoff.readings if each.quality is not Quality.IMPOSSIBLE]
-    excused = [each.eye for each in signoff.readings if each not in possible] if possible else []
-    fresh = [*[REOPENED] * changed, *(each for each in doubts if each not in signoff.doubts)]
-    photographs = [*(reading.photograph for reading in possible), *unseen]
+    possible = [each for each in reading.eyes if each.quality is not Quality.IMPOSSIBLE]
+    excused = [each.eye for each in reading.eyes if each not in possible] if possible else []
+    fresh = [*[REOPENED] * changed, *(each for each in doubts if each not in reading.doubts)]
+    photographs = [*(each.photograph for each in possible), *unseen]
     assessment = assess(photographs, both_eyes=both_eyes, doubts=fresh, excused=excused)
-    if signoff.refers and assessment.urgency <= Urgency.REFERRAL:
+    if reading.refers and assessment.urgency <= Urgency.REFERRAL:
         return replace(assessment, urgency=Urgency.REFERRAL, possible=False)
     return assessment

@@ -6,26 +6,30 @@ import socket
 import psutil
 
 
-def holder_of(supervisor: int, child: int) -> str:
+def process_id(supervisor: int, child: int) -> str:
     return f"{socket.gethostname()}:{supervisor}:{child}"
 
 
 def this_process() -> str:
-    return holder_of(os.getpid(), os.getpid())
+    return process_id(os.getpid(), os.getpid())
 
 
-def is_here(holder: str) -> bool:
-    return holder.rsplit(":", 2)[0] == socket.gethostname()
+def host_of(process: str) -> str:
+    return process.rsplit(":", 2)[0]
 
 
-def is_orphan(holder: str) -> bool:
+def is_here(process: str) -> bool:
+    return host_of(process) == socket.gethostname()
+
+
+def is_orphan(process: str) -> bool:
     """Its supervisor was on this machine, and is gone."""
-    return is_here(holder) and not _alive(int(holder.rsplit(":", 2)[1]))
+    return is_here(process) and not _alive(int(process.rsplit(":", 2)[1]))
 
 
-def is_dead_sibling(holder: str) -> bool:
-    _, supervisor, child = holder.rsplit(":", 2)
-    return is_here(holder) and int(supervisor) == os.getppid() and not _alive(int(child))
+def is_dead_sibling(process: str) -> bool:
+    _, supervisor, child = process.rsplit(":", 2)
+    return is_here(process) and int(supervisor) == os.getppid() and not _alive(int(child))
 
 
 def _alive(pid: int) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 from dateutil.relativedelta import relativedelta
 from sqlalchemy import Connection
 
+from drcore.clinical.dates import Backlog
 from drcore.clinical.grades import Grade
 from drcore.clinical.policy import Urgency
 from drcore.clinical.reading import Quality
@@ -28,11 +29,13 @@ def figures(connection: Connection, today: date) -> dict[str, Any]:
     visits = programme.latest_visits(connection)
     grades = Counter(row.grade for row in visits)
     edges = list(_WAITS.values())
-    waits = Counter(bisect(edges, row.seconds_to_result) for row in visits if not row.look_back)
+    waits = Counter(
+        bisect(edges, row.seconds_to_result) for row in visits if row.backlog is Backlog.NO
+    )
     pairs = Counter(
         (signed.grade, proposed.grade)
-        for signoff in programme.latest_signoffs(connection)
-        for signed, proposed in zip(signoff.readings, signoff.proposed, strict=True)
+        for reading in programme.latest_readings(connection)
+        for signed, proposed in zip(reading.eyes, reading.proposed, strict=True)
         if signed.quality is proposed.quality is Quality.GRADABLE
     )
     return {

@@ -2,16 +2,21 @@
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import TextIO
 
-from sqlalchemy import ColumnElement, Connection
+from sqlalchemy import Connection
 
+from drcore.clinical import cover
+from drcore.clinical.dates import Backlog
 from drcore.clinical.identity import Identity
-from drcore.clinical.policy import Urgency
 from drcore.clinical.reading import Quality
 from drcore.reports.paths import report_path
 from drcore.store import audit, outbox, overview
+from drcore.store.overview import VisitSummary
+
+_FLAG = ("false", "true")
 
 
 def export_images(connection: Connection, out: TextIO) -> None:
@@ -20,7 +25,10 @@ def export_images(connection: Connection, out: TextIO) -> None:
         (
             *(row.path, row.outcome, row.reason),
             *((who := row.identity or Identity()).patient_id, who.eye, who.taken_on),
-            *(row.grade, row.referable_probability and round(row.referable_probability, 4)),
+            *(
+                row.grade if row.grade is None else row.grade.value,
+                row.referable_probability and round(row.referable_probability, 4),
+            ),
             *(row.reference, who.issuer, row.archive, row.model),
             row.missing_since and row.missing_since.date(),
         )
@@ -29,29 +37,36 @@ def export_images(connection: Connection, out: TextIO) -> None:
     write_csv(out, f"{headings} issuer archive model missing_since".split(), rows)
 
 
-def export_visits(
-    connection: Connection, out: TextIO, which: ColumnElement[bool] = overview.DECIDED
-) -> None:
-    headings = "visit patient_id taken_on urgency due_on report issuer clinic state urgency_before"
-    flags = ("needs_review", "signed", "look_back", "held", "superseded")
-    rows = (
-        (
-            *(row.reference, row.patient_id, row.taken_on, Urgency(row.urgency).key, row.due_on),
-            *(report_path(row.reference, row.version), row.issuer, row.clinic, row.state),
-            None if row.rescreened_from is None else Urgency(row.rescreened_from).key,
-            *(str(getattr(row, flag)).lower() for flag in flags),
-        )
-        for row in overview.every_visit(connection, which)
-    )
-    write_csv(out, [*headings.split(), *flags], rows)
+def export_visits(connection: Connection, out: TextIO) -> None:
+    _write_visits(out, overview.every_visit(connection))
 
 
 def export_look_back(connection: Connection, out: TextIO) -> None:
-    export_visits(connection, out, overview.LOOK_BACK)
+    _write_visits(out, overview.every_visit(connection, look_back=True))
 
 
 def export_changes(connection: Connection, out: TextIO) -> None:
-    export_visits(connection, out, overview.CHANGED)
+    _write_visits(out, overview.every_visit(connection, changed=True))
+
+
+def export_referrals(connection: Connection, out: TextIO) -> None:
+    def rows() -> Iterator[Iterable[object]]:
+        for key, visits in groupby(overview.referred_visits(connection), lambda it: it.referral_id):
+            first, *_ = covered = list(visits)
+            yield (
+                *(
+                    key,
+                    first.patient.patient_id,
+                    first.patient.issuer,
+                    cover.urgency_of(covered).key,
+                ),
+                *(min(each.report.due_on for each in covered), first.state, first.state_on),
+                *(first.clinic, _FLAG[all(each.held for each in covered)]),
+                " ".join(each.reference for each in covered),
+            )
+
+    headings = "referral patient_id issuer urgency due_on state state_on clinic held visits"
+    write_csv(out, headings.split(), rows())
 
 
 def export_labels(connection: Connection, out: TextIO) -> None:
@@ -60,12 +75,12 @@ def export_labels(connection: Connection, out: TextIO) -> None:
     def rows() -> Iterator[Iterable[object]]:
         for row in overview.signed_files(connection):
             who = row.identity
-            reading = row.report.signoff.of_eye(who.eye)
-            if reading and reading.quality is Quality.GRADABLE:
+            signed = row.report.signed_grade(who.eye)
+            if signed and signed.quality is Quality.GRADABLE and signed.grade is not None:
                 patient = f"{who.issuer}/{who.patient_id}" if who.patient else row.report.reference
                 yield (
                     Path(row.location, row.path),
-                    reading.grade.value,
+                    signed.grade.value,
                     patient,
                     who.eye,
                     row.camera,
@@ -86,11 +101,11 @@ def export_audit(connection: Connection, out: TextIO, patient: tuple[str, str] |
 def export_outbox(connection: Connection, out: TextIO) -> None:
     rows = (
         (
-            *(row.id, row.state, row.kind, row.reference, Urgency(row.urgency).key),
-            *(row.clinic, row.recipient, row.attempts),
+            *(row.id, row.state, row.kind, row.reference, row.urgency.key),
+            *(row.to.clinic, row.to.recipient, row.attempts),
             *(row.tried_at and row.tried_at.isoformat(timespec="seconds"), row.reply),
         )
-        for row in outbox.every_mail(connection)
+        for row in outbox.every_message(connection)
     )
     headings = "number state kind reference urgency clinic recipient attempts tried_at reply"
     write_csv(out, headings.split(), rows)
@@ -100,6 +115,21 @@ def write_csv(out: TextIO, headings: Sequence[str], rows: Iterable[Iterable[obje
     writer = csv.writer(out)
     writer.writerow(headings)
     writer.writerows([_as_text(cell) for cell in row] for row in rows)
+
+
+def _write_visits(out: TextIO, visits: Iterable[VisitSummary]) -> None:
+    headings = "visit patient_id taken_on urgency due_on report issuer clinic state urgency_before"
+    rows = (
+        (
+            *(row.reference, row.patient_id, row.taken_on, row.urgency.key, row.due_on),
+            *(report_path(row.reference, row.version), row.issuer, row.clinic, row.state),
+            None if row.rescreened_from is None else row.rescreened_from.key,
+            *(_FLAG[row.needs_review], _FLAG[row.signed], _FLAG[row.backlog is not Backlog.NO]),
+            *(_FLAG[row.backlog.held], _FLAG[row.superseded], row.note),
+        )
+        for row in visits
+    )
+    write_csv(out, f"{headings} needs_review signed look_back held superseded note".split(), rows)
 
 
 def _as_text(cell: object) -> object:

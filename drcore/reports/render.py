@@ -1,13 +1,13 @@
 """The Jinja environment that every page and message is rendered in."""
 
 from base64 import b64encode
-from datetime import date
 from functools import cache
 from importlib.resources import files
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
 from drcore.archives.paths import printable
+from drcore.clinical.corrections import written
 from drcore.clinical.grades import Grade, Outcome
 from drcore.clinical.identity import Eye
 from drcore.clinical.policy import Urgency
@@ -34,15 +34,15 @@ def environment() -> Environment:
 
 
 def equip(jinja: Environment) -> Environment:
-    jinja.filters |= {"day": day, "count": "{:,}".format, "percent": percent, "as_text": as_text}
+    jinja.filters |= {
+        "day": written,
+        "count": "{:,}".format,
+        "percent": percent,
+        "as_text": as_text,
+    }
     jinja.filters["printable"] = printable
     jinja.globals |= {"Eye": Eye, "Grade": Grade, "Outcome": Outcome, "Urgency": Urgency}
     return jinja
-
-
-def day(value: date) -> str:
-    """With the month in letters, which no country misreads."""
-    return f"{value.day} {value:%b %Y}"
 
 
 def percent(probability: float) -> str:

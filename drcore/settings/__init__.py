@@ -2,11 +2,9 @@
 
 import os
 import tomllib
-from dataclasses import replace
 from datetime import time
-from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from pydantic import (
     Field,
@@ -15,14 +13,20 @@ from pydantic import (
     field_validator,
     model_validator,
 )
-from pydantic_settings import BaseSettings, EnvSettingsSource, SettingsConfigDict, SettingsError
+from pydantic_settings import (
+    BaseSettings,
+    EnvSettingsSource,
+    InitSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
 
 from drcore.archives.dates import Order
+from drcore.archives.naming import NamingRules
 from drcore.archives.pattern import compile_pattern
-from drcore.clinical.advice import DEFAULT_POLICY, Policy
-from drcore.clinical.policy import Urgency
 from drcore.errors import JobError, explain
 from drcore.settings.mail import Clinic, Mail
+from drcore.settings.rules import Rules, UrgencyRules
 from drcore.settings.section import Location, Section, Texts
 
 SETTINGS_FILE = "drscreen.toml"
@@ -43,10 +47,15 @@ class Archive(Section):
         compile_pattern(pattern)
         return pattern
 
-
-class SiteAdvice(Section):
-    action: str | None = Field(default=None, min_length=1)
-    days: int | None = Field(default=None, ge=0, le=3660)
+    @property
+    def naming(self) -> NamingRules:
+        return NamingRules(
+            root=self.path,
+            pattern=self.pattern,
+            manifest=self.manifest,
+            issuer=self.issuer,
+            date_order=self.date_order,
+        )
 
 
 class Settings(Section):
@@ -63,9 +72,7 @@ class Settings(Section):
     archives: tuple[Archive, ...] = ()
     mail: Mail = Mail()
     clinics: tuple[Clinic, ...] = ()
-    urgency: dict[
-        Literal["immediate", "urgent", "referral", "review", "follow_up", "routine"], SiteAdvice
-    ] = Field(default_factory=dict)
+    urgency: UrgencyRules = Field(default_factory=dict)
 
     @field_validator("broker_url")
     @classmethod
@@ -83,16 +90,15 @@ class Settings(Section):
                 raise ValueError(f"two archives have the same {fact}")
         return self
 
-    @cached_property
-    def policy(self) -> Policy:
-        policy = dict(DEFAULT_POLICY)
-        for key, site in self.urgency.items():
-            urgency = Urgency[key.upper()]
-            if site.action:
-                policy[urgency] = replace(policy[urgency], action=site.action)
-            if site.days is not None:
-                policy[urgency] = replace(policy[urgency], days=site.days, months=0)
-        return policy
+    @property
+    def rules(self) -> Rules:
+        """As these settings have them. What holds for the site is in the database."""
+        return Rules(
+            clinics=self.clinics,
+            fallback_to=self.mail.fallback_to,
+            hold_until_signed=self.mail.hold_until_signed,
+            urgency=self.urgency,
+        )
 
     def root_of(self, name: str, location: str) -> Path:
         """Where this machine mounts an archive, which may not be where it was swept."""
@@ -131,16 +137,20 @@ def load_settings() -> Settings:
             f"Keep the password out of {path}: use DRSCREEN_MAIL__PASSWORD or password_file."
         )
     try:
-        given = _merged(written, EnvSettingsSource(_Environment)())
-        return Settings.model_validate(given | {"home": home}, context={"home": home})
+        return Settings.model_validate(
+            _overridden(written) | {"home": home}, context={"home": home}
+        )
     except (ValidationError, SettingsError) as error:
         cause = explain(error) if isinstance(error, ValidationError) else error
         raise JobError(f"A setting in {path} or a DRSCREEN_ variable is wrong: {cause}.") from error
 
 
-def _merged(base: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
-    merged = base | over
-    for name in base.keys() & over.keys():
-        if isinstance(base[name], dict) and isinstance(over[name], dict):
-            merged[name] = _merged(base[name], over[name])
-    return merged
+def _overridden(written: dict[str, Any]) -> dict[str, Any]:
+    """With the variables merged over them, section by section."""
+
+    class Merged(BaseSettings, extra="allow"):
+        @classmethod
+        def settings_customise_sources(cls, *_: Any, **__: Any) -> tuple[Any, ...]:
+            return EnvSettingsSource(_Environment), InitSettingsSource(cls, written)
+
+    return Merged().model_dump()

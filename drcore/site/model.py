@@ -10,14 +10,14 @@ from drcore.store.database import Database
 
 
 def choose(database: Database, bundle: Bundle) -> None:
-    with database.alone() as connection:
+    with database.write() as connection:
         site.set_fact(connection, "model", bundle.version)
         site.set_fact(connection, "model pinned", "yes")
 
 
 def follow(database: Database, bundle: Bundle) -> str:
     """A site that only ever uses `run` follows the model it is given. Returns the one it left."""
-    with database.alone() as connection:
+    with database.write() as connection:
         before = site.first_fact(connection, "model", bundle.version)
         if before == bundle.version or site.fact(connection, "model pinned"):
             return ""
@@ -28,7 +28,7 @@ def follow(database: Database, bundle: Bundle) -> str:
 def pin(database: Database, settings: Settings) -> None:
     """Once a service has started, only `choose` changes the model."""
     version = open_bundle(settings.model).version
-    with database.alone() as connection:
+    with database.write() as connection:
         site.first_fact(connection, "model", version)
         site.set_fact(connection, "model pinned", "yes")
 
@@ -50,5 +50,5 @@ def current(database: Database, settings: Settings) -> Bundle:
 
 def rescreen(database: Database, settings: Settings) -> int:
     version = current(database, settings).version
-    with database.alone() as connection:
+    with database.write() as connection:
         return queue.requeue_outdated(connection, version)

@@ -1,21 +1,40 @@
 """Accounts, their sessions and failed logins."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import Connection, delete, func, insert, select, update
 
-from drcore.store.columns import Row, now
+from drcore.store import locks
+from drcore.store.columns import now, records
 from drcore.store.database import insert_new
 from drcore.store.tables import account, login, login_attempt
 
 
-def everyone(connection: Connection) -> Sequence[Row]:
-    return connection.execute(select(account).order_by(account.c.name)).all()
+@dataclass(frozen=True, kw_only=True)
+class Account:
+    name: str
+    password_hash: str
+    clinic: str | None
+    """None for a grader, who sees every visit."""
 
 
-def named(connection: Connection, name: str) -> Row | None:
-    return connection.execute(select(account).where(account.c.name == name)).first()
+@dataclass(frozen=True, kw_only=True)
+class Session:
+    token_hash: str
+    account: str
+    clinic: str | None
+    started_at: datetime
+    seen_at: datetime
+
+
+def everyone(connection: Connection) -> list[Account]:
+    return list(records(Account, connection.execute(select(account).order_by(account.c.name))))
+
+
+def named(connection: Connection, name: str) -> Account | None:
+    rows = select(account).where(account.c.name == name)
+    return next(records(Account, connection.execute(rows)), None)
 
 
 def add(connection: Connection, name: str, password_hash: str, clinic: str | None) -> bool:
@@ -42,9 +61,9 @@ def start_session(connection: Connection, name: str, token_hash: str, expired: d
     connection.execute(insert(login), facts)
 
 
-def session(connection: Connection, token_hash: str) -> Row | None:
+def session(connection: Connection, token_hash: str) -> Session | None:
     rows = select(login, account.c.clinic).join(account).where(login.c.token_hash == token_hash)
-    return connection.execute(rows).first()
+    return next(records(Session, connection.execute(rows)), None)
 
 
 def touch_session(connection: Connection, token_hash: str) -> None:
@@ -57,7 +76,8 @@ def end_session(connection: Connection, token_hash: str) -> None:
 
 def take_attempt(connection: Connection, name_hash: str, since: datetime, most: int) -> bool:
     """Counted before the password is checked, so that guesses sent together all count."""
-    connection.execute(delete(login_attempt).where(login_attempt.c.at < since))
+    locks.take(connection, [f"login {name_hash}"])
+    connection.execute(delete(login_attempt).where(~login_attempt.c.at.between(since, now())))
     made = select(func.count()).where(login_attempt.c.name_hash == name_hash)
     if connection.execute(made).scalar_one() >= most:
         return False

@@ -2,43 +2,67 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from hashlib import blake2b
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, func, insert, select, update
+from sqlalchemy import Connection, Update, bindparam, case, func, insert, select, update
 
 from drcore.archives.paths import Entry, printable
 from drcore.clinical.grades import Outcome
-from drcore.settings import Archive
-from drcore.store.columns import Row, now
+from drcore.store.columns import now, records
 from drcore.store.database import insert_new
-from drcore.store.tables import archive, file
+from drcore.store.tables import Regroup, archive, file
 
 CURRENT = file.c.replaced_at.is_(None)
 PRESENT = CURRENT & file.c.missing_since.is_(None)
 _KNOWN = select(
-    file.c.key, file.c.id, file.c.size, file.c.mtime_ns, file.c.missing_since.is_(None)
+    file.c.key,
+    file.c.id,
+    file.c.size,
+    file.c.mtime_ns,
+    file.c.missing_since.is_(None) & ~file.c.retry,
 ).where(file.c.key.in_(bindparam("keys", expanding=True)), CURRENT)
 
 
-def register(connection: Connection, source: Archive) -> Row:
-    """Finds the archive by name, or else by folder, so that naming one later keeps its files."""
-    name, location = printable(source.name), printable(str(source.path))
-    found = connection.scalar(select(archive.c.id).where(archive.c.name == name))
-    found = found or connection.scalar(select(archive.c.id).where(archive.c.location == location))
-    statement = update(archive).where(archive.c.id == found) if found else insert(archive)
-    return connection.execute(
-        statement.values(name=name, location=location).returning(archive)
-    ).one()
+@dataclass(frozen=True, kw_only=True)
+class KnownArchive:
+    id: int
+    name: str
+    location: str
+    naming: str
+    """The version of the rules that its files were identified by."""
+    swept_at: datetime | None
+    """The end of the last whole sweep."""
+    unread_folders: tuple[tuple[str, str], ...] | None
+    fault: str
 
 
-def all_archives(connection: Connection) -> Sequence[Row]:
-    return connection.execute(select(archive).order_by(archive.c.name)).all()
+def all_archives(connection: Connection) -> list[KnownArchive]:
+    return list(records(KnownArchive, connection.execute(select(archive).order_by(archive.c.name))))
 
 
-def note(connection: Connection, archive_id: int, **facts: Any) -> None:
-    connection.execute(update(archive).where(archive.c.id == archive_id).values(facts))
+def register(connection: Connection, key: int | None, name: str, location: str) -> KnownArchive:
+    """Adds an archive, or with a key, renames or moves one."""
+    statement = _this(key) if key else insert(archive)
+    rows = connection.execute(statement.values(name=name, location=location).returning(archive))
+    return next(records(KnownArchive, rows))
+
+
+def note_fault(connection: Connection, archive_id: int, fault: str) -> None:
+    connection.execute(_this(archive_id).values(fault=fault))
+
+
+def note_swept(connection: Connection, archive_id: int, unread: Sequence[tuple[str, str]]) -> None:
+    swept = _this(archive_id).values(swept_at=now(), unread_folders=tuple(unread), fault="")
+    connection.execute(swept)
+
+
+def forget(connection: Connection, archive_id: int) -> None:
+    """Its files have vanished, and that is no longer a fault. Their results stay."""
+    connection.execute(_this(archive_id).values(unread_folders=(), fault=""))
+    connection.execute(_vanishing().where(file.c.archive_id == archive_id))
 
 
 def count_present(connection: Connection, archive_id: int) -> int:
@@ -57,32 +81,35 @@ def compare(
     """The ids of the entries that are known, and the entries that are new, changed or back."""
     unsettled = {_key(archive_id, entry.path): entry for entry in entries}
     known = []
-    for key, file_id, size, mtime_ns, present in connection.execute(
+    for key, file_id, size, mtime_ns, settled in connection.execute(
         _KNOWN, {"keys": list(unsettled)}
     ):
         known.append(file_id)
-        if present and size >= 0 and unsettled[key][1:] == (size, mtime_ns):
+        if settled and unsettled[key][1:] == (size, mtime_ns):
             del unsettled[key]
     return known, sorted(unsettled.values())
 
 
 def record(
-    connection: Connection, source: Row, entries: Sequence[Entry], started: datetime
+    connection: Connection, source: KnownArchive, entries: Sequence[Entry], started: datetime
 ) -> None:
     """Queues each entry. The files of a later sweep go ahead, so a backlog holds nobody up."""
     by_key = {_key(source.id, entry.path): entry for entry in entries}
     queued = {"due_at": 0, "rank": -int(started.timestamp() * 1000), "outcome": Outcome.WAITING}
-    rows = select(file).where(file.c.key.in_(by_key), CURRENT).with_for_update()
+    rows = select(file).where(file.c.key.in_(by_key), CURRENT).with_for_update(key_share=True)
     for row in connection.execute(rows).all():
         entry = by_key[row.key]
         changes: dict[str, Any] = {"missing_since": None}
-        if (row.size, row.mtime_ns) == entry[1:] and row.size >= 0:
-            changes["unplaced_since"] = now() if row.missing_since else row.unplaced_since
+        if (row.size, row.mtime_ns) == entry[1:] and not row.retry:
+            changes["regroup"] = (
+                Regroup.CHANGED if row.missing_since and row.header else row.regroup
+            )
         elif row.result_id:
-            # The old row keeps its result, until placing shows what the new file makes of it.
+            # The old row keeps its result, until grouping shows what the new file makes of it.
             changes = {"replaced_at": now(), "due_at": None, "lease": None, "attempts": 0}
         elif row.outcome != Outcome.WAITING:
-            changes |= _facts(entry) | queued
+            changes |= _facts(entry) | queued | {"retry": False}
+            changes["erased"] = row.erased and row.size == entry.size
         connection.execute(update(file).where(file.c.id == row.id).values(changes))
         if "replaced_at" not in changes:
             del by_key[row.key]
@@ -97,23 +124,32 @@ def refresh_statistics(connection: Connection) -> None:
         connection.exec_driver_sql("ANALYZE file")
 
 
-def present_ids(connection: Connection, archive_id: int, up_to: int) -> Iterator[Row]:
+def present_ids(connection: Connection, archive_id: int, up_to: int) -> Iterator[tuple[int, str]]:
     rows = select(file.c.id, file.c.path).where(
         PRESENT, file.c.archive_id == archive_id, file.c.id <= up_to
     )
     yield from connection.execute(rows.execution_options(yield_per=2000))
 
 
-def sample(connection: Connection, archive_id: int, most: int) -> Sequence[str]:
-    """Paths from all over the archive, because keys are hashes."""
-    rows = select(file.c.path).where(PRESENT, file.c.archive_id == archive_id, file.c.path != "")
-    return connection.scalars(rows.order_by(file.c.key).limit(most)).all()
+def sample(connection: Connection, archive_id: int, most: int) -> list[Entry]:
+    """Files from all over the archive, because keys are hashes."""
+    rows = select(*file.c["path", "size", "mtime_ns"]).where(file.c.archive_id == archive_id)
+    rows = rows.where(PRESENT, file.c.path != "").order_by(file.c.key).limit(most)
+    return list(records(Entry, connection.execute(rows)))
 
 
 def mark_missing(connection: Connection, ids: Sequence[int]) -> None:
-    """A vanished file keeps its results. It is placed again, since a copy may now stand for it."""
-    rows = update(file).where(file.c.id.in_(ids), PRESENT)
-    connection.execute(rows.values(missing_since=now(), unplaced_since=now()))
+    connection.execute(_vanishing().where(file.c.id.in_(ids)))
+
+
+def _vanishing() -> Update:
+    """A vanished file keeps its results. It is grouped again, since a copy may now stand for it."""
+    regroup = case((file.c.header.is_not(None), Regroup.CHANGED.value))
+    return update(file).where(PRESENT).values(missing_since=now(), regroup=regroup)
+
+
+def _this(archive_id: int) -> Update:
+    return update(archive).where(archive.c.id == archive_id)
 
 
 def _facts(entry: Entry) -> dict[str, Any]:

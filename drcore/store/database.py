@@ -3,8 +3,8 @@
 import sqlite3
 import stat
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from importlib.resources import files
 from typing import Any
 
@@ -20,7 +20,6 @@ from sqlalchemy import (
     func,
     inspect,
     make_url,
-    select,
     text,
 )
 from sqlalchemy.dialects import sqlite
@@ -28,9 +27,14 @@ from sqlalchemy.exc import ArgumentError, DatabaseError, IntegrityError, Interfa
 
 from drcore.errors import JobError
 from drcore.settings import Settings
+from drcore.store import locks
+from drcore.store.columns import R
 
+SQLITE_FILE = "drscreen.sqlite"
 MIGRATIONS = files("drcore.migrations")
-_LOCK = 0x64727363  # any number that no other program on the database uses
+FROZEN_AFTER = 60  # seconds of silence in the middle of a write
+_CONFLICTS = ("40P01", "23503")  # a deadlock, or a row that was erased meanwhile
+_RETRIES = 5
 _SQLITE_PATIENCE = 120  # seconds
 
 
@@ -38,11 +42,17 @@ class Unavailable(JobError):
     """The database failed. A service waits and tries again."""
 
 
+class Conflict(Unavailable):
+    """Another transaction was in the way, so this one was undone. It can simply run again."""
+
+
 class Database:
     def __init__(self, settings: Settings) -> None:
-        make_home(settings)
         self.url = _url(settings)
         self.sqlite = self.url.get_backend_name() == "sqlite"
+        self.in_home = not settings.database_url
+        if self.in_home:
+            make_home(settings)
         self.engine = create_engine(
             self.url,
             hide_parameters=True,  # they are patient data, and errors get logged
@@ -53,32 +63,25 @@ class Database:
             event.listen(self.engine, "connect", _configure_sqlite)
         self._migrate()
 
-    @contextmanager
-    def read(self) -> Iterator[Connection]:
-        with self._transaction("BEGIN") as connection:
-            yield connection
+    def read(self) -> AbstractContextManager[Connection]:
+        return self._transaction("BEGIN" if self.sqlite else "")
 
-    @contextmanager
-    def write(self) -> Iterator[Connection]:
+    def write(self) -> AbstractContextManager[Connection]:
         # A SQLite reader that starts to write fails at once if another has written meanwhile.
-        with self._transaction("BEGIN IMMEDIATE") as connection:
-            yield connection
+        # PostgreSQL cuts off a client that freezes, which frees the patients that it had locked.
+        return self._transaction(
+            "BEGIN IMMEDIATE"
+            if self.sqlite
+            else f"SET LOCAL idle_in_transaction_session_timeout = '{FROZEN_AFTER}s'"
+        )
 
-    @contextmanager
-    def alone(self) -> Iterator[Connection]:
-        """A write that no other `alone` overlaps. Whatever changes visits takes this."""
+    def retrying(self, work: Callable[[Connection], R]) -> R:
+        """A write of many rows, which may meet another that takes them in a different order."""
+        for _ in range(_RETRIES):
+            with suppress(Conflict), self.write() as connection:
+                return work(connection)
         with self.write() as connection:
-            if not self.sqlite:
-                connection.execute(select(func.pg_advisory_xact_lock(_LOCK)))
-            yield connection
-
-    @contextmanager
-    def between(self) -> Iterator[Connection]:
-        """A write that may overlap its like but no `alone`, which locks files in another order."""
-        with self.write() as connection:
-            if not self.sqlite:
-                connection.execute(select(func.pg_advisory_xact_lock_shared(_LOCK)))
-            yield connection
+            return work(connection)
 
     def purge_log(self) -> None:
         """Erased rows would otherwise linger in SQLite's write-ahead log."""
@@ -87,16 +90,18 @@ class Database:
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Connection]:
+    def _transaction(self, *opening: str) -> Iterator[Connection]:
         try:
             with self.engine.begin() as connection:
-                if self.sqlite:
-                    connection.exec_driver_sql(begin)
+                for statement in filter(None, opening):
+                    connection.exec_driver_sql(statement)
                 yield connection
-        except IntegrityError as error:
-            # The driver's text quotes the row.
-            raise RuntimeError(f"A constraint refused: {error.statement}") from None
         except (DatabaseError, InterfaceError) as error:
+            if getattr(error.orig, "sqlstate", None) in _CONFLICTS:
+                raise Conflict("Another process was changing the same rows. Try again.") from None
+            if isinstance(error, IntegrityError):
+                # The driver's text quotes the row.
+                raise RuntimeError(f"A constraint refused: {error.statement}") from None
             cause = str(error.orig).partition("\n")[0]
             where = self.url.database if self.sqlite else self.url.set(query={})
             raise Unavailable(f"The database {where} cannot be used: {cause}.") from None
@@ -112,8 +117,12 @@ class Database:
         if current and current not in known:
             raise JobError("The database was written by a newer drscreen. Upgrade this one.")
         if current != max(known):
-            with self.alone() as connection:
+            # SQLite changes a table by building it again, which its foreign keys would refuse.
+            opening = ("PRAGMA foreign_keys=OFF", "BEGIN IMMEDIATE") if self.sqlite else ()
+            with self._transaction(*opening) as connection:
+                locks.take(connection, ["migration"])
                 upgrade(connection)
+            self.engine.dispose()  # with the connection that has no foreign keys
 
 
 def upgrade(connection: Connection, revision: str = "head") -> None:
@@ -159,7 +168,7 @@ def insert_new(connection: Connection, table: Table) -> Any:
 
 def _url(settings: Settings) -> URL:
     if not settings.database_url:
-        return URL.create("sqlite", database=str(settings.home / "drscreen.sqlite"))
+        return URL.create("sqlite", database=str(settings.home / SQLITE_FILE))
     try:
         url = make_url(settings.database_url.get_secret_value())
     except (ArgumentError, ValueError):

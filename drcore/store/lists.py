@@ -1,6 +1,6 @@
 """The referral queue's lists. Every query here is limited to one clinic when it is given one."""
 
-from collections.abc import Sequence
+import os
 from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
@@ -9,11 +9,14 @@ from sqlalchemy import ColumnElement, Connection, Select, func, literal, select,
 
 from drcore.clinical.policy import Urgency
 from drcore.clinical.referral import FINISHED, PENDING, State
-from drcore.store.columns import Row
-from drcore.store.overview import DECIDED, LOOK_BACK, RANKED
-from drcore.store.tables import archive, file, visit
-from drcore.store.visits import REPORTS
+from drcore.clinical.visit import Visit
+from drcore.store import visits
+from drcore.store.tables import archive, file, patient, visit
+from drcore.store.visits import DECIDED, VISITS
 
+RANKED = (visit.c.urgency.desc(), visit.c.superseded, visit.c.held, visit.c.due_on, visit.c.id)
+LOOK_BACK = DECIDED & visit.c.held & ~visit.c.superseded
+CHANGED = visit.c.rescreened_from.is_not(None)
 PAGE = 50
 MOST_COUNTED = 1000
 _ACTIVE = DECIDED & ~visit.c.held & ~visit.c.superseded
@@ -35,23 +38,31 @@ class Filter:
     urgency: Urgency | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class Original:
+    archive: str
+    location: str
+    path: str
+
+
 def overdue(today: date) -> ColumnElement[bool]:
     acted_on = visit.c.urgency >= Urgency.REVIEW
     return _ACTIVE & acted_on & visit.c.state.in_(PENDING) & (visit.c.due_on < today)
 
 
-def page(connection: Connection, wanted: Filter, number: int) -> Sequence[Row]:
+def page(connection: Connection, wanted: Filter, number: int) -> list[Visit]:
     """One row more than a page, if there is one."""
     ids = _ids(wanted).order_by(*RANKED).limit(PAGE + 1).offset(number * PAGE)
     return _reports(connection, ids)
 
 
-def after(connection: Connection, wanted: Filter, row: Row) -> str | None:
+def after(connection: Connection, wanted: Filter, last: Visit) -> str | None:
     """The reference of the next visit in the list."""
-    if row.urgency is None:
+    if last.urgency is None:
         return None
-    later = tuple_(visit.c.due_on, visit.c.id) > tuple_(literal(row.due_on), literal(row.id))
-    for rest in ((visit.c.urgency == row.urgency) & later, visit.c.urgency < row.urgency):
+    place = tuple_(literal(last.report.due_on), literal(last.id))
+    as_urgent = (visit.c.urgency == last.urgency) & (tuple_(visit.c.due_on, visit.c.id) > place)
+    for rest in (as_urgent, visit.c.urgency < last.urgency):
         if found := connection.scalar(_ids(wanted).where(rest).order_by(*RANKED).limit(1)):
             return str(connection.scalar(select(visit.c.reference).where(visit.c.id == found)))
     return None
@@ -63,32 +74,35 @@ def count(connection: Connection, wanted: Filter) -> int:
     return connection.execute(select(func.count()).select_from(rows)).scalar_one()
 
 
-def search(connection: Connection, text: str, clinic: str | None) -> Sequence[Row]:
+def search(connection: Connection, text: str, clinic: str | None) -> list[Visit]:
     """An exact ID if there is one. Otherwise every word must be in the ID, name or reference."""
-    exact = (visit.c.patient_id == text) | (visit.c.reference == text.upper())
+    named = connection.scalars(select(patient.c.id).where(patient.c.patient_id == text)).all()
+    exact = visit.c.patient.in_(named) | (visit.c.reference == text.upper())
     words = [visit.c.search.contains(each, autoescape=True) for each in text.casefold().split()[:6]]
     ids = select(visit.c.id).where(_of(clinic), visit.c.version > 0).limit(PAGE + 1)
     return _reports(connection, ids.where(exact)) or _reports(connection, ids.where(*words))
 
 
-def one(connection: Connection, reference: str, clinic: str | None) -> Row | None:
-    return connection.execute(REPORTS.where(visit.c.reference == reference, _of(clinic))).first()
+def one(connection: Connection, reference: str, clinic: str | None) -> Visit | None:
+    rows = VISITS.where(visit.c.reference == reference, visit.c.version > 0, _of(clinic))
+    return next(visits.load(connection, rows), None)
 
 
-def other_visits(connection: Connection, row: Row, clinic: str | None) -> Sequence[Row]:
-    if not row.patient_id:
-        return []
-    theirs = (visit.c.patient_id == row.patient_id) & (visit.c.issuer == row.issuer)
-    rows = REPORTS.where(theirs, visit.c.id != row.id, _of(clinic))
-    found = connection.execute(rows.order_by(visit.c.taken_on.desc().nulls_last()).limit(PAGE))
-    return [each for each in found if not each.report.withdrawn]
+def other_visits(connection: Connection, this: Visit) -> list[Visit]:
+    """The patient's, from every clinic. Those that share its referral come first."""
+    rows = VISITS.where(visit.c.patient == this.patient.id, visit.c.id != this.id, DECIDED)
+    apart = func.coalesce(visit.c.referral_id, 0) != (this.referral_id or 0)
+    order = (apart, visit.c.taken_on.desc().nulls_last())
+    return list(visits.load(connection, rows.order_by(*order).limit(PAGE)))
 
 
-def original(connection: Connection, visit_id: int, digest: str) -> Row | None:
+def original(connection: Connection, visit_id: int, digest: str) -> Original | None:
     rows = select(*file.c["path", "raw_path"], *archive.c["name", "location"]).join(archive)
-    return connection.execute(
-        rows.where(file.c.visit_id == visit_id, file.c.digest == digest)
-    ).first()
+    for path, raw_path, name, location in connection.execute(
+        rows.where(file.c.visit_id == visit_id, file.c.digest == digest).limit(1)
+    ):
+        return Original(archive=name, location=location, path=os.fsdecode(raw_path or path))
+    return None
 
 
 def _ids(wanted: Filter) -> Select[int]:
@@ -107,9 +121,9 @@ def _ids(wanted: Filter) -> Select[int]:
     return select(visit.c.id).where(listed, unfinished, urgency, _of(wanted.clinic))
 
 
-def _reports(connection: Connection, ids: Select[int]) -> Sequence[Row]:
+def _reports(connection: Connection, ids: Select[int]) -> list[Visit]:
     found = connection.scalars(ids).all()
-    return connection.execute(REPORTS.where(visit.c.id.in_(found)).order_by(*RANKED)).all()
+    return list(visits.load(connection, VISITS.where(visit.c.id.in_(found)).order_by(*RANKED)))
 
 
 def _of(clinic: str | None) -> ColumnElement[bool]:

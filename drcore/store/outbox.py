@@ -1,145 +1,189 @@
-"""The outbox: one row for each mail to one recipient, and the visits that it tells of."""
+"""The outbox: messages, and the version of each visit that they deliver."""
 
 import secrets
 from collections.abc import Collection, Iterator, Sequence
-from datetime import datetime
-from enum import StrEnum
+from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import Connection, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, select, update
 
-from drcore.clinical.policy import Urgency
+from drcore.clinical.report import Report
 from drcore.errors import JobError
-from drcore.store.columns import Row, now
-from drcore.store.tables import decision, outbox, outbox_visit, visit
-
-
-class Kind(StrEnum):
-    REPORT = "report"
-    CORRECTION = "correction"
-    RETRACTION = "retraction"
-    """For a recipient whose visit it no longer is, so it says nothing of where the visit went."""
-    DIGEST = "digest"
-
-
-class Delivery(StrEnum):
-    WAITING = "waiting"
-    SENDING = "sending"
-    SENT = "sent"
-    UNKNOWN = "unknown"
-    """It may have arrived, so only a person sends it again."""
-    FAILED = "failed"
-    CANCELLED = "cancelled"
-    """It was overtaken by a change before it left."""
-    DISMISSED = "dismissed"
-    """A person has told the clinic another way, so corrections still follow it."""
-
-
-_TOLD = outbox_visit.join(outbox).join(
-    decision,
-    (decision.c.visit_id == outbox_visit.c.visit_id)
-    & (decision.c.version == outbox_visit.c.version),
+from drcore.store.columns import now, records
+from drcore.store.messages import (
+    UNSENT,
+    Delivery,
+    Destination,
+    Envelope,
+    Kind,
+    Message,
+    Receipt,
+    Status,
 )
-_WAITING = outbox.c.state == Delivery.WAITING
+from drcore.store.tables import decision, delivery, message, visit
+from drcore.store.visits import REGROUPING, has_come
+
+LONGEST_BACK_OFF = timedelta(hours=1)
+_DELIVERED = delivery.join(
+    decision,
+    (decision.c.visit_id == delivery.c.visit_id) & (decision.c.version == delivery.c.version),
+)
+_DELIVERY = (*delivery.c["visit_id", "version", "overdue"], decision.c.report)
+_WAITING = message.c.state == Status.WAITING
+_OUTDATED = (delivery.c.version != visit.c.version) & (message.c.kind != Kind.RETRACTION)
+_CHANGING = _OUTDATED | visit.c.stale_since.is_not(None) | REGROUPING
+# A retraction may wait behind a visit that is held for a signature, so it ignores that.
+_REPLANNING = visit.c.deliver_at.is_not(None) & (message.c.kind != Kind.RETRACTION)
+_STILL_TRUE = ~(
+    select(visit.c.id)
+    .select_from(delivery.join(visit))
+    .where(delivery.c.message_id == message.c.id, _CHANGING | _REPLANNING)
+    .exists()
+)
 
 
-def add(connection: Connection, visits: Sequence[dict[str, Any]], **facts: Any) -> None:
-    facts |= {"token": secrets.token_hex(16), "created_at": now(), "next_at": now()}
-    mail_id = connection.execute(insert(outbox).returning(outbox.c.id), facts).scalar_one()
-    connection.execute(insert(outbox_visit), [each | {"outbox_id": mail_id} for each in visits])
+def add(connection: Connection, envelope: Envelope, deliveries: Sequence[Delivery]) -> int:
+    row = vars(envelope.to) | {
+        name: getattr(envelope, name) for name in ("kind", "reference", "urgency", "replaces")
+    }
+    row |= {"token": secrets.token_hex(16), "created_at": now(), "next_at": now()}
+    key: int = connection.execute(insert(message).returning(message.c.id), row).scalar_one()
+    rows = [
+        {"message_id": key, "visit_id": each.visit_id, "version": each.version}
+        | {"overdue": each.overdue}
+        for each in deliveries
+    ]
+    connection.execute(insert(delivery), rows)
+    return key
 
 
-def told(connection: Connection, visit_id: int) -> Sequence[Row]:
-    """What each recipient has been told of a visit, or is about to be, oldest first."""
-    rows = select(outbox, outbox_visit.c.version, decision.c.report).select_from(_TOLD)
-    rows = rows.where(outbox_visit.c.visit_id == visit_id)
-    return connection.execute(rows.order_by(outbox.c.id).with_for_update(of=outbox)).all()
+def get(connection: Connection, message_id: int) -> Message:
+    for found in _messages(connection, message.c.id == message_id):
+        return found
+    raise JobError(f"There is no mail {message_id}; `drscreen mail list` numbers them.")
 
 
-def has_mail(connection: Connection, visit_id: int) -> bool:
-    """Sent, or on its way."""
-    rows = select(outbox_visit.c.outbox_id).where(outbox_visit.c.visit_id == visit_id)
-    return connection.scalar(rows.limit(1)) is not None
+def every_message(connection: Connection) -> Iterator[Message]:
+    rows = select(message).order_by(message.c.id).execution_options(yield_per=1000)
+    return map(_message, connection.execute(rows))
 
 
-def contents(connection: Connection, mail_id: int) -> Sequence[Row]:
-    rows = select(outbox_visit, decision.c.report).select_from(_TOLD).where(outbox.c.id == mail_id)
-    return connection.execute(rows.order_by(outbox_visit.c.visit_id)).all()
+def in_state(connection: Connection, state: Status) -> list[Message]:
+    return _messages(connection, message.c.state == state)
 
 
-def leave_out(
-    connection: Connection, visit_ids: Collection[int], mail_id: int | None = None
-) -> None:
-    """Takes visits out of one mail, or of all. An unsent mail that is left empty is cancelled."""
-    rows = delete(outbox_visit).where(outbox_visit.c.visit_id.in_(visit_ids))
-    if mail_id:
-        rows = rows.where(outbox_visit.c.outbox_id == mail_id)
-    mails = set(connection.scalars(rows.returning(outbox_visit.c.outbox_id)))
-    empty = ~select(outbox_visit).where(outbox_visit.c.outbox_id == outbox.c.id).exists()
-    unsent = outbox.c.state.in_([Delivery.WAITING, Delivery.FAILED])
-    emptied = update(outbox).where(outbox.c.id.in_(mails), empty, unsent)
-    connection.execute(emptied.values(state=Delivery.CANCELLED))
-
-
-def waiting(connection: Connection, due_by: datetime | None) -> Sequence[int]:
-    """The most urgent first, with digests last."""
-    rows = select(outbox.c.id).where(_WAITING, *([outbox.c.next_at <= due_by] if due_by else []))
-    changing = (
-        select(visit.c.id)
-        .select_from(visit.join(outbox_visit))
-        .where(visit.c.stale_since.is_not(None))
-    )
-    rows = rows.where(~changing.where(outbox_visit.c.outbox_id == outbox.c.id).exists())
-    order = (outbox.c.kind == Kind.DIGEST, outbox.c.urgency.desc(), outbox.c.id)
-    return connection.scalars(rows.order_by(*order)).all()
-
-
-def get(connection: Connection, mail_id: int) -> Row:
-    if mail := connection.execute(select(outbox).where(outbox.c.id == mail_id)).first():
-        return mail
-    raise JobError(f"There is no mail {mail_id}; `drscreen mail list` numbers them.")
-
-
-def move(connection: Connection, mail_id: int, starts: Collection[Delivery], **facts: Any) -> bool:
-    """False if the mail was in another state, which is how two senders never both send it."""
-    rows = update(outbox).where(outbox.c.id == mail_id, outbox.c.state.in_(starts))
-    return connection.execute(rows.values(facts)).rowcount == 1
-
-
-def in_state(connection: Connection, state: Delivery) -> Sequence[Row]:
-    return connection.execute(select(outbox).where(outbox.c.state == state)).all()
-
-
-def every_mail(connection: Connection) -> Iterator[Row]:
-    rows = select(outbox).order_by(outbox.c.id)
-    yield from connection.execute(rows.execution_options(yield_per=1000))
-
-
-def counts(connection: Connection) -> dict[str, int]:
-    rows = select(outbox.c.state, func.count()).group_by(outbox.c.state)
+def counts(connection: Connection) -> dict[Status, int]:
+    rows = select(message.c.state, func.count()).group_by(message.c.state)
     found = dict(connection.execute(rows).all())
-    return {state.value: found.get(state, 0) for state in Delivery}
+    return {state: found.get(state, 0) for state in Status}
 
 
-def troubles(connection: Connection, waiting_since: datetime) -> list[int]:
-    """How many were refused, how many urgent ones are in doubt, and how many are stuck."""
-    conditions = (
-        outbox.c.state == Delivery.FAILED,
-        (outbox.c.state == Delivery.UNKNOWN) & (outbox.c.urgency >= Urgency.URGENT),
-        _WAITING & (outbox.c.created_at < waiting_since),
-    )
+def contents(connection: Connection, message_id: int) -> list[Delivery]:
+    rows = select(*_DELIVERY).select_from(_DELIVERED).where(delivery.c.message_id == message_id)
+    return list(records(Delivery, connection.execute(rows.order_by(delivery.c.visit_id))))
+
+
+def replaced(connection: Connection, visit_id: int, version: int) -> Report:
+    rows = select(decision.c.report).filter_by(visit_id=visit_id, version=version)
+    report: Report = connection.execute(rows).scalar_one()
+    return report
+
+
+def history(connection: Connection, visit_id: int) -> list[tuple[Message, Delivery]]:
+    """What each recipient has been told of a visit, or is about to be, oldest first."""
+    rows = select(message, *_DELIVERY).select_from(_DELIVERED.join(message))
+    rows = rows.where(delivery.c.visit_id == visit_id).order_by(message.c.id)
     return [
-        connection.execute(select(func.count()).where(each)).scalar_one() for each in conditions
+        (
+            _message(row),
+            Delivery(
+                visit_id=visit_id, version=row.version, report=row.report, overdue=row.overdue
+            ),
+        )
+        for row in connection.execute(rows)
     ]
 
 
-def is_outdated(connection: Connection, mail: Row) -> bool:
-    """Whether sending it now would undo a later correction."""
-    visits = select(outbox_visit.c.visit_id).where(outbox_visit.c.outbox_id == mail.id)
-    later = (outbox.c.id > mail.id) & outbox.c.kind.in_([Kind.CORRECTION, Kind.RETRACTION])
-    corrections = (
-        select(outbox.c.id)
-        .join(outbox_visit)
-        .where(outbox_visit.c.visit_id.in_(visits), later, outbox.c.recipient == mail.recipient)
-    )
-    return not connection.scalar(visits) or connection.scalar(corrections) is not None
+def delivered(connection: Connection, visit_ids: Collection[int]) -> set[int]:
+    """The visits that are in some message, whether or not it has left."""
+    rows = select(delivery.c.visit_id).where(delivery.c.visit_id.in_(visit_ids))
+    return set(connection.scalars(rows)) if visit_ids else set()
+
+
+def outdated(connection: Connection) -> Sequence[int]:
+    """Visits with a message that has not left, and that holds an older version."""
+    rows = select(visit.c.id).select_from(message.join(delivery).join(visit))
+    return connection.scalars(rows.where(message.c.state.in_(UNSENT), _OUTDATED)).all()
+
+
+def leave_out(
+    connection: Connection, visit_ids: Collection[int], message_id: int | None = None
+) -> None:
+    """Takes visits out of one message, or of all. An unsent one that is left empty is cancelled."""
+    rows = delete(delivery).where(delivery.c.visit_id.in_(visit_ids))
+    if message_id:
+        rows = rows.where(delivery.c.message_id == message_id)
+    ids = set(connection.scalars(rows.returning(delivery.c.message_id)))
+    empty = ~select(delivery).where(delivery.c.message_id == message.c.id).exists()
+    emptied = update(message).where(message.c.id.in_(ids), empty, message.c.state.in_(UNSENT))
+    connection.execute(emptied.values(state=Status.CANCELLED))
+
+
+def ready(connection: Connection, channel: str, *, at_once: bool) -> Sequence[int]:
+    """The most urgent first, with digests last. `at_once` cuts any back-off short."""
+    rows = select(message.c.id).where(_WAITING, message.c.channel == channel, _STILL_TRUE)
+    if not at_once:
+        rows = rows.where(has_come(message.c.next_at, now(), now() + LONGEST_BACK_OFF))
+    order = (message.c.kind == Kind.DIGEST, message.c.urgency.desc(), message.c.id)
+    return connection.scalars(rows.order_by(*order)).all()
+
+
+def claim(
+    connection: Connection, message_id: int, deliveries: Sequence[Delivery], process_id: str
+) -> bool:
+    """Only if it still holds these deliveries, they are still true, and nobody else has it."""
+    theirs = select(visit.c.id).where(visit.c.id.in_([each.visit_id for each in deliveries]))
+    free = connection.scalars(theirs.with_for_update(key_share=True, skip_locked=True)).all()
+    if len(free) < len(deliveries) or contents(connection, message_id) != list(deliveries):
+        return False
+    rows = update(message).where(message.c.id == message_id, _WAITING, _STILL_TRUE)
+    sending = rows.values(state=Status.SENDING, process_id=process_id, tried_at=now())
+    return connection.execute(sending).rowcount == 1
+
+
+def record_attempt(connection: Connection, tried: Message, receipt: Receipt) -> bool:
+    """False if the message has left the state that it was read in."""
+    wait = min(timedelta(minutes=2 ** min(tried.attempts, 10)), LONGEST_BACK_OFF)
+    rows = update(message).where(message.c.id == tried.id, message.c.state == tried.state)
+    rows = rows.values(**vars(receipt), attempts=tried.attempts + 1)
+    return connection.execute(rows.values(tried_at=now(), next_at=now() + wait)).rowcount == 1
+
+
+def move(connection: Connection, moved: Message, state: Status) -> bool:
+    """False if the message has left the state that it was read in."""
+    rows = update(message).where(message.c.id == moved.id, message.c.state == moved.state)
+    return connection.execute(rows.values(state=state, next_at=now())).rowcount == 1
+
+
+def refused_in_a_row(connection: Connection, channel: str) -> list[Message]:
+    """Those refused since the channel last delivered anything."""
+    mine = message.c.channel == channel
+    sent = select(func.max(message.c.tried_at)).where(mine, message.c.state == Status.SENT)
+    last = connection.scalar(sent.where(message.c.tried_at <= now()))
+    refused = mine & message.c.state.in_(UNSENT) & message.c.refused
+    return _messages(connection, refused & (message.c.tried_at > last) if last else refused)
+
+
+def retry_later(connection: Connection, ids: Collection[int]) -> None:
+    failed = update(message).where(message.c.id.in_(ids), message.c.state == Status.FAILED)
+    connection.execute(failed.values(state=Status.WAITING))
+
+
+def _messages(connection: Connection, which: ColumnElement[bool]) -> list[Message]:
+    return [_message(row) for row in connection.execute(select(message).where(which))]
+
+
+def _message(row: Row[*tuple[Any, ...]]) -> Message:
+    facts = {column.name: row._mapping[column] for column in message.c}
+    to = {name: facts.pop(name) for name in ("channel", "recipient", "clinic", "notice_only")}
+    return Message(to=Destination(**to), **facts)

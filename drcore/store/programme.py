@@ -1,21 +1,37 @@
 """The figures on the programme page. All but volume are of the latest cases, to stay current."""
 
 from collections import Counter
-from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date
 
 from sqlalchemy import Connection, case, func, select
 
-from drcore.clinical.grades import Outcome
+from drcore.clinical.dates import Backlog
+from drcore.clinical.grades import Grade, Outcome
 from drcore.clinical.policy import Urgency
-from drcore.clinical.reading import Signoff
+from drcore.clinical.reading import Reading
 from drcore.clinical.referral import PENDING, State
-from drcore.store.columns import Row
-from drcore.store.overview import DECIDED
-from drcore.store.tables import file, signoff, visit
+from drcore.store.columns import records
+from drcore.store.tables import file, reading, visit
+from drcore.store.visits import DECIDED
 
 LATEST = 5000
 LATEST_SIGNED = 500
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class RecentVisit:
+    urgency: Urgency | None
+    grade: Grade | None
+    seconds_to_result: float
+    backlog: Backlog
+
+
+@dataclass(frozen=True, kw_only=True)
+class CameraQuality:
+    camera: str
+    photographs: int
+    ungradable: int
 
 
 def volume(connection: Connection, since: date) -> Counter[date]:
@@ -27,13 +43,13 @@ def volume(connection: Connection, since: date) -> Counter[date]:
     return months
 
 
-def latest_visits(connection: Connection) -> Sequence[Row]:
-    rows = select(*visit.c["grade", "seconds_to_result", "look_back", "urgency"])
+def latest_visits(connection: Connection) -> list[RecentVisit]:
+    rows = select(*visit.c["grade", "seconds_to_result", "backlog", "urgency"])
     found = connection.execute(rows.order_by(visit.c.id.desc()).limit(LATEST))
-    return [row for row in found if row.urgency is not None]
+    return [each for each in records(RecentVisit, found) if each.urgency is not None]
 
 
-def cameras(connection: Connection) -> Sequence[Row]:
+def cameras(connection: Connection) -> list[CameraQuality]:
     latest = (
         select(file.c.camera, file.c.outcome).order_by(file.c.id.desc()).limit(LATEST).subquery()
     )
@@ -42,9 +58,8 @@ def cameras(connection: Connection) -> Sequence[Row]:
         latest.c.camera, func.count().label("photographs"), ungradable.label("ungradable")
     )
     rows = rows.where(latest.c.outcome.in_([Outcome.GRADED, Outcome.UNGRADABLE]))
-    return connection.execute(
-        rows.group_by(latest.c.camera).order_by(func.count().desc()).limit(12)
-    ).all()
+    rows = rows.group_by(latest.c.camera).order_by(func.count().desc()).limit(12)
+    return list(records(CameraQuality, connection.execute(rows)))
 
 
 def seen_in_time(connection: Connection, urgency: Urgency, today: date) -> tuple[int, int]:
@@ -56,8 +71,8 @@ def seen_in_time(connection: Connection, urgency: Urgency, today: date) -> tuple
     return sum(row.state == State.SEEN and row.state_on <= row.due_on for row in found), len(found)
 
 
-def latest_signoffs(connection: Connection) -> list[Signoff]:
-    """One for each visit."""
-    rows = select(signoff.c.visit_id, signoff.c.reading).order_by(signoff.c.id.desc())
-    found = connection.execute(rows.limit(LATEST_SIGNED)).all()
-    return list({row.visit_id: row.reading for row in reversed(found)}.values())
+def latest_readings(connection: Connection) -> list[Reading]:
+    """One for each visit. One that followed its photographs to another visit counts there."""
+    rows = select(reading.c.visit_id, reading.c.document).join(visit).where(DECIDED)
+    found = connection.execute(rows.order_by(reading.c.id.desc()).limit(LATEST_SIGNED)).all()
+    return list(dict(reversed(found)).values())

@@ -13,17 +13,20 @@ from drcore.clinical.grades import Outcome
 from drcore.store.archives import PRESENT
 from drcore.store.columns import now
 from drcore.store.database import clock, insert_new
-from drcore.store.tables import file, photograph, result, tombstone
+from drcore.store.tables import Regroup, file, photograph, result, tombstone
 
 MOST_ATTEMPTS = 3
-FREE = {"lease": None, "holder": None}
+_LONGEST_LEASE = 86400  # seconds; one that ends later was taken while the clock was wrong
+FREE = {"lease": None, "worker_id": None}
 DONE = FREE | {"due_at": None, "attempts": 0}
 ERASED = DONE | {
+    "erased": True,
+    "retry": False,
     "outcome": Outcome.UNSUPPORTED,
     "reason": "erased on request",
     **dict.fromkeys(["path", "issuer", "patient_id"], ""),
     **dict.fromkeys(["raw_path", "header", "digest", "result_id", "identity", "birth_date"]),
-    **dict.fromkeys(["visit_id", "unplaced_since"]),
+    **dict.fromkeys(["study", "visit_id", "regroup"]),
 }
 QUEUED = file.c.due_at.is_not(None)
 _IN_ARCHIVE = ~QUEUED & PRESENT
@@ -42,13 +45,15 @@ class Claim:
     attempt: int
     digest: str | None
     """Set when the file is being screened again."""
+    erased: bool
+    """An erased file of the same size was at this path."""
 
 
 def claim(
-    connection: Connection, holder: str, most: int, seconds: float, ignored: Collection[int] = ()
+    connection: Connection, worker_id: str, most: int, seconds: float, ignored: Collection[int] = ()
 ) -> list[Claim]:
     """A file from a lease that ran out comes alone, so a poison file takes no others with it."""
-    due = (file.c.due_at <= clock(connection)) & _outside(ignored)
+    due = _due(connection) & _outside(ignored)
     for wanted, limit in ((TRIED, 1), (file.c.attempts == 0, most)):
         chosen = select(file.c.id).where(due, wanted, *([] if wanted is TRIED else [QUEUED]))
         if wanted is not TRIED:
@@ -63,11 +68,12 @@ def claim(
                 due_at=clock(connection) + seconds,
                 attempts=file.c.attempts + 1,
                 lease=secrets.token_hex(8),
-                holder=holder,
+                worker_id=worker_id,
             )
         )
         columns = ("id", "lease", "archive_id", "path", "raw_path", "size", "mtime_ns", "attempts")
-        if rows := connection.execute(leased.returning(*file.c[columns], file.c.digest)).all():
+        returned = leased.returning(*file.c[columns], *file.c["digest", "erased"])
+        if rows := connection.execute(returned).all():
             break
     return [
         Claim(
@@ -79,6 +85,7 @@ def claim(
             mtime_ns=row.mtime_ns,
             attempt=row.attempts,
             digest=row.digest,
+            erased=row.erased,
         )
         for row in sorted(rows, key=lambda row: row.id)
     ]
@@ -86,8 +93,10 @@ def claim(
 
 _HELD = (file.c.id == bindparam("file_id")) & (file.c.lease == bindparam("token"))
 _UPDATE_HELD = update(file).where(_HELD)
-_RESULT_ID = select(result.c.id).where(
-    result.c.digest == bindparam("digest"), result.c.model == bindparam("model")
+_RESULT_ID = (
+    select(result.c.id, func.length(photograph.c.preview))
+    .join(photograph)
+    .where(result.c.digest == bindparam("digest"), result.c.model == bindparam("model"))
 )
 _TOMBSTONE = select(tombstone).where(tombstone.c.digest == bindparam("digest"))
 
@@ -95,12 +104,12 @@ _TOMBSTONE = select(tombstone).where(tombstone.c.digest == bindparam("digest"))
 def complete(connection: Connection, claim: Claim, finding: Finding) -> None:
     """Does nothing if the lease has passed to another worker."""
     found = finding.result
-    if not _change(connection, claim, {"holder": None}):
+    if not _change(connection, claim, {"worker_id": None}):
         return
     if claim.digest and (not finding.graded or finding.graded.digest != claim.digest):
         # Screening again never takes a grade away. If the file changed, the sweep sees to it.
         _change(connection, claim, DONE)
-    elif found and connection.scalar(_TOMBSTONE, {"digest": found.digest}):
+    elif connection.scalar(_TOMBSTONE, {"digest": found.digest}) if found else claim.erased:
         _change(connection, claim, ERASED)
     else:
         facts = {
@@ -110,8 +119,9 @@ def complete(connection: Connection, claim: Claim, finding: Finding) -> None:
             "camera": finding.header.camera,
             "digest": found and found.digest,
             "result_id": _store_result(connection, finding),
-            "size": -1 if finding.may_pass else claim.size,
-            "unplaced_since": now(),
+            "retry": finding.may_pass,
+            "erased": False,
+            "regroup": Regroup.CHANGED,
         }
         _change(connection, claim, DONE | facts)
 
@@ -128,10 +138,10 @@ def postpone(
     _change(connection, claim, FREE | facts)
 
 
-def release(connection: Connection, holder: str, *, blame: bool) -> int:
-    """Frees a holder's files now. With blame, the attempt counts against them."""
+def release(connection: Connection, worker_id: str, *, blame: bool) -> int:
+    """Frees a worker's files now. With blame, the attempt counts against them."""
     attempts = file.c.attempts if blame else file.c.attempts - 1
-    held = update(file).where(TRIED, file.c.holder == holder)
+    held = update(file).where(TRIED, file.c.worker_id == worker_id)
     return connection.execute(held.values(**FREE, due_at=0, attempts=attempts)).rowcount
 
 
@@ -147,8 +157,16 @@ def requeue_outdated(connection: Connection, model: str) -> int:
     return connection.execute(rows.values(due_at=0, rank=0)).rowcount
 
 
-def holders(connection: Connection) -> Sequence[str]:
-    held = select(file.c.holder).where(TRIED, file.c.holder.is_not(None))
+def abandon(connection: Connection, archive_id: int) -> None:
+    """Files that were never screened are tried again should the archive return."""
+    queued = update(file).where(QUEUED, file.c.archive_id == archive_id)
+    unread = {"outcome": Outcome.UNREADABLE, "reason": "its archive was forgotten", "retry": True}
+    connection.execute(queued.where(file.c.outcome == Outcome.WAITING).values(DONE | unread))
+    connection.execute(queued.values(DONE))
+
+
+def busy_workers(connection: Connection) -> Sequence[str]:
+    held = select(file.c.worker_id).where(TRIED, file.c.worker_id.is_not(None))
     return connection.scalars(held.distinct()).all()
 
 
@@ -158,7 +176,7 @@ def backlog(connection: Connection, up_to: int | None = None, ignored: Collectio
 
 
 def claimable(connection: Connection, ignored: Collection[int] = ()) -> bool:
-    return _any(connection, QUEUED & (file.c.due_at <= clock(connection)) & _outside(ignored))
+    return _any(connection, QUEUED & _due(connection) & _outside(ignored))
 
 
 def waits_in(connection: Connection, archive_id: int) -> bool:
@@ -167,7 +185,11 @@ def waits_in(connection: Connection, archive_id: int) -> bool:
 
 def in_hand(connection: Connection, ignored: Collection[int] = ()) -> bool:
     """Whether any file is claimable or being screened, and not just waiting on a copy."""
-    return claimable(connection, ignored) or bool(holders(connection))
+    return claimable(connection, ignored) or bool(busy_workers(connection))
+
+
+def _due(connection: Connection) -> ColumnElement[bool]:
+    return ~(file.c.due_at - clock(connection)).between(1e-6, _LONGEST_LEASE)
 
 
 def _outside(archives: Collection[int]) -> ColumnElement[bool]:
@@ -203,5 +225,8 @@ def _store_result(connection: Connection, finding: Finding) -> int | None:
         "created_at": now(),
     }
     connection.execute(insert_new(connection, result), key | facts)
-    result_id: int = connection.execute(_RESULT_ID, key).scalar_one()
-    return result_id
+    result_id, previewed = connection.execute(_RESULT_ID, key).one()
+    if preview and not previewed:  # an earlier model took it for something else
+        this = update(photograph).where(photograph.c.digest == found.digest)
+        connection.execute(this.values(preview=preview))
+    return int(result_id)

@@ -1,5 +1,6 @@
 """The tables. A change here needs a migration, and a test holds the two together."""
 
+from enum import StrEnum
 from typing import Any
 
 from sqlalchemy import (
@@ -18,17 +19,30 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
     desc,
+    false,
     text,
 )
 
+from drcore.clinical.dates import Backlog
 from drcore.clinical.finding import Scores
-from drcore.clinical.grades import Outcome
+from drcore.clinical.grades import Grade, Outcome
 from drcore.clinical.identity import Header, Identity
-from drcore.clinical.reading import Signoff
+from drcore.clinical.policy import Urgency
+from drcore.clinical.reading import Reading
+from drcore.clinical.referral import State, Step
 from drcore.clinical.report import Report
-from drcore.store.columns import Document, Id, Moment
+from drcore.store.columns import Document, Id, Moment, Rank, Word
+from drcore.store.messages import Kind, Status
 
 metadata = MetaData()
+
+
+class Regroup(StrEnum):
+    """Why a file's place among the visits must be worked out again."""
+
+    CHANGED = "changed"
+    RULES = "rules"
+    """Only the archive's naming rules are new, and they may make no difference to it."""
 
 
 def _required(name: str, kind: Any, default: Any = None) -> Column[Any]:
@@ -46,8 +60,8 @@ archive = Table(
     Column("id", Id, primary_key=True),
     Column("name", Text, nullable=False, unique=True),
     _required("location", Text),
-    _required("naming", Text, ""),  # the version of the rules that its files were identified by
-    Column("swept_at", Moment),  # the end of the last whole sweep
+    _required("naming", Text, ""),
+    Column("swept_at", Moment),
     Column("unread_folders", Document(tuple[tuple[str, str], ...])),
     _required("fault", Text, ""),
 )
@@ -57,7 +71,7 @@ photograph = Table(
     metadata,
     Column("digest", Text, primary_key=True),
     Column("reassignment", Document(Identity)),
-    Column("signed_urgency", Integer),  # goes with it, should it move to another visit
+    Column("signed_urgency", Rank(Urgency)),  # goes with it, should it move to another visit
     _required("preview", LargeBinary),
 )
 
@@ -67,9 +81,9 @@ result = Table(
     Column("id", Id, primary_key=True),
     Column("digest", ForeignKey("photograph.digest"), nullable=False),
     _required("model", Text),
-    _required("outcome", Text),
+    _required("outcome", Word(Outcome)),
     _required("reason", Text),
-    Column("grade", Integer),
+    Column("grade", Rank(Grade)),
     Column("referable_probability", Double),
     _required("scores", Document(Scores)),
     _required("created_at", Moment),
@@ -79,39 +93,67 @@ result = Table(
     sqlite_autoincrement=True,
 )
 
+patient = Table(
+    "patient",
+    metadata,
+    Column("id", Id, primary_key=True),
+    _required("issuer", Text, ""),
+    Column("patient_id", Text),  # none for the patient of a photograph that has no ID
+    UniqueConstraint("patient_id", "issuer", name="one_patient_for_each_id"),
+)
+
+referral = Table(
+    "referral",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("patient", ForeignKey("patient.id"), nullable=False, index=True),
+    sqlite_autoincrement=True,
+)
+
+referral_event = Table(
+    "referral_event",
+    metadata,
+    Column("id", Id, primary_key=True),
+    Column("referral_id", ForeignKey("referral.id"), nullable=False, index=True),
+    _required("step", Word(Step)),
+    _required("at", Moment),
+    _required("actor", Text),
+    Column("day", Date),
+    _required("note", Text),
+    _required("urgency", Rank(Urgency)),
+    _required("digests", Document(tuple[str, ...])),
+)
+
 visit = Table(
     "visit",
     metadata,
     Column("id", Id, primary_key=True),
     Column("reference", Text, nullable=False, unique=True),
-    Column("key", Text, unique=True),  # none for a photograph with no patient
-    _required("issuer", Text),
-    _required("patient_id", Text),
+    Column("key", Text, unique=True),
+    Column("patient", ForeignKey("patient.id"), nullable=False, index=True),
     Column("taken_on", Date),
     _required("found_on", Date),
-    _required("look_back", Boolean),
+    _required("backlog", Word(Backlog)),
     _required("superseded", Boolean, False),
+    _required("note", Text, ""),
     _required("clinic", Text, ""),
     Column("stale_since", Moment),
-    Column("seconds_to_result", Double),
-    # The latest decision, repeated so that lists need no join.
     _required("version", Integer, 0),
-    Column("urgency", Integer),  # none until decided, and once withdrawn
-    Column("grade", Integer),
+    Column("seconds_to_result", Double),
+    Column("referral_id", ForeignKey("referral.id"), index=True),
+    _required("state", Word(State), State.NONE),
+    Column("state_on", Date),
+    Column("deliver_at", Moment),
+    _required("digested", Boolean, False),
+    Column("rescreened_from", Rank(Urgency)),
+    # What follows from the record, repeated so that lists need no join.
+    _required("held", Boolean),
+    Column("urgency", Rank(Urgency)),
+    Column("grade", Rank(Grade)),
     Column("due_on", Date),
     _required("needs_review", Boolean, False),
     _required("signed", Boolean, False),
     _required("search", Text, ""),
-    # The referral.
-    _required("state", Text, ""),
-    Column("state_on", Date),  # the appointment, or the day seen
-    _required("state_note", Text, ""),
-    # Mail.
-    _required("held", Boolean),  # a look-back visit that nobody has released
-    Column("mail_due_at", Moment),
-    _required("digested", Boolean, False),
-    Column("rescreened_from", Integer),  # the urgency before a new model, until that is released
-    Index("visit_by_patient", "patient_id", "issuer"),
     Index("visit_by_day_found", "found_on"),
     # It also holds every column that a list filters by.
     Index(
@@ -121,16 +163,17 @@ visit = Table(
     ),
     Index("visit_undigested", "digested", "held", "clinic"),
     _partial("visit_stale", "stale_since", where="stale_since IS NOT NULL"),
-    _partial("visit_to_mail", "mail_due_at", where="mail_due_at IS NOT NULL"),
+    _partial("visit_to_deliver", "deliver_at", where="deliver_at IS NOT NULL"),
     _partial("visit_rescreened", "rescreened_from", where="rescreened_from IS NOT NULL"),
+    _partial("visit_late", "urgency", where="backlog = 'late'"),
 )
 
-signoff = Table(
-    "signoff",
+reading = Table(
+    "reading",
     metadata,
     Column("id", Id, primary_key=True),
     Column("visit_id", ForeignKey("visit.id"), nullable=False, index=True),
-    _required("reading", Document(Signoff)),
+    _required("document", Document(Reading)),
 )
 
 decision = Table(
@@ -144,6 +187,17 @@ decision = Table(
     UniqueConstraint("visit_id", "version", name="one_decision_for_each_version"),
 )
 
+# A report's file to write, or to delete if its visit is gone.
+page_due = Table(
+    "page_due",
+    metadata,
+    Column("id", Id, primary_key=True),
+    _required("reference", Text),
+    _required("version", Integer),
+    _required("since", Moment),
+    sqlite_autoincrement=True,
+)
+
 file = Table(
     "file",
     metadata,
@@ -152,31 +206,34 @@ file = Table(
     _required("key", LargeBinary),  # a hash of archive and path, which outlives an erased path
     _required("path", Text),
     Column("raw_path", LargeBinary),  # only for a path that is not UTF-8
-    _required("size", BigInteger),  # negative when every sweep should try the file again
+    _required("size", BigInteger),
     _required("mtime_ns", BigInteger),
     _required("found_at", Moment),
     _required("first_sweep", Boolean),
     Column("missing_since", Moment),
     Column("replaced_at", Moment),  # a newer row holds this path now
+    Column("retry", Boolean, nullable=False, server_default=false()),  # at every sweep
+    Column("erased", Boolean, nullable=False, server_default=false()),
     # The queue. A file can be claimed from `due_at`, in seconds on the database's clock.
     Column("due_at", Double),
     _required("rank", BigInteger),
     _required("attempts", Integer, 0),
     Column("lease", Text),
-    Column("holder", Text),
+    Column("worker_id", Text),
     # What screening found.
-    _required("outcome", Text, Outcome.WAITING.value),
+    _required("outcome", Word(Outcome), Outcome.WAITING),
     _required("reason", Text, ""),
     Column("header", Document(Header)),
     _required("camera", Text, ""),
     Column("digest", ForeignKey("photograph.digest")),
     Column("result_id", ForeignKey("result.id")),
     # Where that puts it.
-    Column("unplaced_since", Moment),
+    Column("regroup", Word(Regroup)),
     Column("identity", Document(Identity)),
     _required("issuer", Text, ""),
     _required("patient_id", Text, ""),
     Column("birth_date", Date),
+    Column("study", Text),  # none once a person has said whose the photograph is
     Column("visit_id", ForeignKey("visit.id")),
     _required("overwritten", Boolean, False),  # by a later photograph of the same visit
     CheckConstraint(f"outcome IN {tuple(each.value for each in Outcome)}", name="known_outcome"),
@@ -185,7 +242,8 @@ file = Table(
     _partial("file_replaced", "key", where="replaced_at IS NOT NULL"),
     _partial("file_queued", "rank", "id", where="due_at IS NOT NULL"),
     _partial("file_tried", "due_at", where="attempts > 0"),
-    _partial("file_unplaced", "archive_id", "id", where="unplaced_since IS NOT NULL"),
+    _partial("file_to_group", "archive_id", "id", where="regroup IS NOT NULL"),
+    _partial("file_by_study", "study", "patient_id", where="study IS NOT NULL"),
     _partial("file_missing", "archive_id", where="missing_since IS NOT NULL"),
     Index("file_by_outcome", "outcome", "replaced_at", "archive_id"),
     Index("file_by_digest", "digest", "outcome"),
@@ -195,6 +253,7 @@ file = Table(
     sqlite_autoincrement=True,
 )
 
+# The hash of an erased photograph, or of what a file said about an erased patient.
 tombstone = Table("tombstone", metadata, Column("digest", Text, primary_key=True))
 
 audit = Table(
@@ -209,35 +268,44 @@ audit = Table(
     Index("audit_by_visit", "reference"),
 )
 
-outbox = Table(
-    "outbox",
+message = Table(
+    "message",
     metadata,
     Column("id", Id, primary_key=True),
-    _required("token", Text),  # its Message-ID, the same on every attempt
-    _required("kind", Text),
+    _required("channel", Text),
+    _required("kind", Word(Kind)),
     _required("recipient", Text),
     _required("clinic", Text),
     _required("notice_only", Boolean),
     _required("reference", Text),
-    _required("urgency", Integer),
-    Column("replaces", Integer),  # the version that a correction is for
+    _required("urgency", Rank(Urgency)),
+    Column("replaces", Integer),
+    _required("token", Text),
     _required("created_at", Moment),
-    _required("state", Text, "waiting"),
+    _required("state", Word(Status), Status.WAITING),
     _required("attempts", Integer, 0),
     _required("next_at", Moment),
     Column("tried_at", Moment),
-    Column("holder", Text),
+    _required("process_id", Text, ""),
     _required("reply", Text, ""),
-    Index("outbox_by_state", "state"),
+    _required("refused", Boolean, False),
+    Index("message_by_state", "state", "tried_at"),
 )
 
-outbox_visit = Table(
-    "outbox_visit",
+delivery = Table(
+    "delivery",
     metadata,
-    Column("outbox_id", ForeignKey("outbox.id"), primary_key=True),
+    Column("message_id", ForeignKey("message.id"), primary_key=True),
     Column("visit_id", ForeignKey("visit.id"), primary_key=True, index=True),
     _required("version", Integer),
     _required("overdue", Boolean),
+)
+
+acknowledgement = Table(
+    "acknowledgement",
+    metadata,
+    Column("alarm", Text, primary_key=True),
+    _required("cases", Document(frozenset[str])),
 )
 
 fact = Table("fact", metadata, Column("name", Text, primary_key=True), _required("value", Text))
@@ -245,7 +313,7 @@ fact = Table("fact", metadata, Column("name", Text, primary_key=True), _required
 service = Table(
     "service",
     metadata,
-    Column("holder", Text, primary_key=True),
+    Column("process_id", Text, primary_key=True),
     _required("role", Text),
     _required("device", Text, ""),
     _required("model", Text, ""),
@@ -257,7 +325,7 @@ nightly = Table(
     "nightly",
     metadata,
     Column("day", Date, primary_key=True),
-    _required("holder", Text),
+    _required("process_id", Text),
     _required("finished", Boolean, False),
 )
 
@@ -266,7 +334,7 @@ account = Table(
     metadata,
     Column("name", Text, primary_key=True),
     _required("password_hash", Text),
-    Column("clinic", Text),  # none for a grader, who sees every visit
+    Column("clinic", Text),
 )
 
 login = Table(

@@ -1,157 +1,198 @@
-"""Queries on visits and their decisions."""
+"""Visits, their decisions and their readings."""
 
-from collections.abc import Collection, Sequence
-from datetime import datetime
+import secrets
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import fields
+from datetime import date, datetime
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, insert, select, update
 
-from drcore.clinical.reading import Signoff
-from drcore.clinical.referral import PENDING, State
+from drcore.clinical.dates import Backlog
+from drcore.clinical.reading import Reading
 from drcore.clinical.report import Report
-from drcore.store.columns import Row, now
-from drcore.store.tables import (
-    archive,
-    decision,
-    file,
-    outbox,
-    outbox_visit,
-    photograph,
-    result,
-    signoff,
-    visit,
-)
+from drcore.clinical.visit import Patient, Visit
+from drcore.store.columns import now
+from drcore.store.patients import PATIENT_ID
+from drcore.store.tables import Regroup, decision, file, patient, photograph, reading, visit
+
+_REFERENCE_LETTERS = "23456789ABCDEFGHJKMNPQRSTVWXYZ"  # none that is misread on paper
+_STORED = tuple(each.name for each in fields(Visit) if each.name not in ("patient", "decision"))
 
 LATEST = (decision.c.visit_id == visit.c.id) & (decision.c.version == visit.c.version)
-REPORTS = select(visit, decision.c.report).join(decision, LATEST)
-_other = file.alias()
-_later = visit.alias()
-_EVIDENCE = (
-    select(*file.c["visit_id", "path", "identity", "digest", "result_id", "overwritten", "reason"])
-    .add_columns(*file.c["header", "found_at"], archive.c.name.label("archive"))
-    .add_columns(photograph.c.signed_urgency)
-    .add_columns(*result.c["outcome", "model", "scores", "grade"])
-    .add_columns(
-        select(_other.c.id)
-        .where(_other.c.digest == file.c.digest, _other.c.visit_id != file.c.visit_id)
-        .exists()
-        .label("shared")
-    )
-    .select_from(file.join(archive))
-    .outerjoin(photograph, file.c.digest == photograph.c.digest)
-    .outerjoin(result, file.c.result_id == result.c.id)
-    .where(file.c.visit_id.in_(bindparam("ids", expanding=True)))
-    .order_by(file.c.id)
+DECIDED = visit.c.urgency.is_not(None)
+VISITS = (
+    select(*visit.c[_STORED], decision.c.report, patient.c.id, patient.c.issuer, PATIENT_ID)
+    .select_from(visit.join(patient))
+    .outerjoin(decision, LATEST)
 )
-_BIRTH_DATES = select(func.count(file.c.birth_date.distinct())).where(
-    file.c.patient_id == bindparam("patient_id"),
-    file.c.issuer == bindparam("issuer"),
-    file.c.visit_id.is_not(None),
+REGROUPING = (
+    select(file.c.id).where(file.c.visit_id == visit.c.id, file.c.regroup == Regroup.CHANGED)
+).exists()
+"""One of its files has changed, and may be about to leave it."""
+
+_OF_PATIENTS = visit.c.patient.in_(bindparam("ids", expanding=True))
+_LOCK = select(visit.c.id).where(_OF_PATIENTS).order_by(visit.c.id).with_for_update(key_share=True)
+_THEIRS = VISITS.where(_OF_PATIENTS).order_by(visit.c.id)
+_NEW = insert(visit).returning(visit.c.id)
+_SAVE = update(visit).where(visit.c.id == bindparam("visit_id"))
+_READINGS = (
+    select(reading.c.visit_id, reading.c.document)
+    .where(reading.c.visit_id.in_(bindparam("ids", expanding=True)))
+    .order_by(reading.c.id)
 )
-_LATER_VISIT = select(_later.c.id).where(
-    _later.c.patient_id == bindparam("patient_id"),
-    _later.c.issuer == bindparam("issuer"),
-    _later.c.taken_on > bindparam("taken_on"),
-    _later.c.taken_on <= _later.c.found_on,
-    select(file.c.id).where(file.c.visit_id == _later.c.id).exists(),
-)
-_PICTURES = (
-    select(result.c.id, photograph.c.preview, result.c.heatmap)
-    .join(photograph)
-    .where(result.c.id.in_(bindparam("ids", expanding=True)))
-)
-_UPDATE = update(visit).where(visit.c.id == bindparam("visit_id"))
-_DECIDE = insert(decision)
 
 
-def stale(
+def load(
+    connection: Connection, rows: Select[*tuple[Any, ...]], **values: object
+) -> Iterator[Visit]:
+    """For `VISITS`, narrowed."""
+    for *stored, report, key, issuer, patient_id in connection.execute(rows, values):
+        yield Visit(
+            **dict(zip(_STORED, stored, strict=True)),
+            decision=report,
+            patient=Patient(id=key, issuer=issuer, patient_id=patient_id),
+        )
+
+
+def locked(connection: Connection, ids: Select[int], *, skip_busy: bool = False) -> list[Visit]:
+    # In two steps: PostgreSQL drops a joined row that changed while it waited for the lock.
+    held = connection.scalars(ids.with_for_update(key_share=True, skip_locked=skip_busy)).all()
+    rows = VISITS.where(visit.c.id.in_(held)).order_by(visit.c.id)
+    return list(load(connection, rows)) if held else []
+
+
+def of_patients(connection: Connection, ids: Collection[int]) -> list[Visit]:
+    """All their visits, locked, so that they can be saved."""
+    if not connection.execute(_LOCK, {"ids": list(ids)}).all():
+        return []
+    return list(load(connection, _THEIRS, ids=list(ids)))
+
+
+def patients_of(connection: Connection, references: Collection[str]) -> set[int]:
+    return set(connection.scalars(select(visit.c.patient).where(visit.c.reference.in_(references))))
+
+
+def any_has_clinic(connection: Connection) -> bool:
+    return connection.scalar(select(visit.c.id).where(visit.c.clinic != "").limit(1)) is not None
+
+
+def some_references(connection: Connection, most: int) -> Sequence[str]:
+    """Of decided visits from all over the years, because references are random."""
+    rows = select(visit.c.reference).where(visit.c.version > 0).order_by(visit.c.reference)
+    return connection.scalars(rows.limit(most)).all()
+
+
+def lock_stale_patients(
     connection: Connection, most: int, waits: tuple[datetime, datetime] | None
-) -> Sequence[Row]:
-    """Visits to decide, each with its latest report.
+) -> set[int]:
+    """Patients with a visit to decide, passing over any that another process has.
 
-    `waits` holds back those that went stale after a moment: one for new visits, one for look-back.
+    `waits` holds back visits that went stale after a moment: one for new ones, one for backlog.
     """
     since = visit.c.stale_since
-    rows = select(visit, decision.c.report).outerjoin(decision, LATEST).where(since.is_not(None))
-    if waits:
-        alone = visit.c.patient_id == ""  # it has no other photographs to wait for
-        rows = rows.where(alone | (~visit.c.look_back & (since <= waits[0])) | (since <= waits[1]))
-    return connection.execute(rows.order_by(since).limit(most)).all()
-
-
-def following(connection: Connection, after: int, most: int) -> Sequence[Row]:
-    rows = select(visit.c.id, visit.c.clinic).where(visit.c.id > after).order_by(visit.c.id)
-    return connection.execute(rows.limit(most)).all()
-
-
-def origins(connection: Connection, ids: Collection[int]) -> Sequence[Row]:
-    rows = select(*file.c["visit_id", "path", "header"], archive.c.name.label("archive"))
-    return connection.execute(rows.join(archive).where(file.c.visit_id.in_(ids))).all()
-
-
-def address_again(connection: Connection, ids: Collection[int], moved: Collection[int]) -> None:
-    """Visits that were never told, whose mail has not arrived, or whose open referral moved."""
-    mails = (
-        select(outbox.c.id)
-        .select_from(outbox.join(outbox_visit))
-        .where(outbox_visit.c.visit_id == visit.c.id)
+    rows = (
+        select(patient.c.id).select_from(visit.join(patient)).where(since.is_not(None), ~REGROUPING)
     )
-    untold = ~mails.exists() | mails.where(outbox.c.state.in_(["waiting", "failed"])).exists()
-    owed = untold | (visit.c.id.in_(moved) & visit.c.state.in_(PENDING))
-    free = ~visit.c.held & visit.c.mail_due_at.is_(None) & visit.c.rescreened_from.is_(None)
-    rows = update(visit).where(visit.c.id.in_(ids), visit.c.version > 0, free, owed)
-    connection.execute(rows.values(mail_due_at=now()))
+    if waits:
+        alone = patient.c.patient_id.is_(None)  # it has no other photographs to wait for
+        new = (visit.c.backlog == Backlog.NO) & (since <= waits[0])
+        rows = rows.where(alone | new | has_come(since, waits[1], now()))
+    rows = rows.order_by(since).limit(most)
+    free = rows.with_for_update(of=patient, key_share=True, skip_locked=True)
+    return set(connection.scalars(free))
 
 
-def latest_signoff(connection: Connection, visit_id: int) -> Signoff | None:
-    rows = select(signoff.c.reading).where(signoff.c.visit_id == visit_id)
-    reading: Signoff | None = connection.scalar(rows.order_by(signoff.c.id.desc()).limit(1))
-    return reading
+def has_come(moment: ColumnElement[Any], by: datetime, furthest: datetime) -> ColumnElement[bool]:
+    """A moment past the furthest that it can be was set while the clock was wrong."""
+    return (moment <= by) | (moment > furthest)
 
 
-def add_signoff(connection: Connection, visit_id: int, reading: Signoff) -> None:
-    connection.execute(insert(signoff), {"visit_id": visit_id, "reading": reading})
+def open_visit(
+    connection: Connection,
+    whose: Patient,
+    key: str | None,
+    taken_on: date | None,
+    found_on: date,
+    backlog: Backlog,
+) -> Visit:
+    reference = "".join(secrets.choice(_REFERENCE_LETTERS) for _ in range(12))
+    facts: dict[str, Any] = {
+        "reference": reference,
+        "key": key,
+        "taken_on": taken_on,
+        "found_on": found_on,
+        "backlog": backlog,
+        "stale_since": now(),
+    }
+    row = facts | {"patient": whose.id, "held": backlog.held}
+    return Visit(id=connection.execute(_NEW, row).scalar_one(), patient=whose, **facts)
 
 
-def note_signed(connection: Connection, digest: str, urgency: int) -> None:
-    rows = update(photograph).where(photograph.c.digest == digest)
-    connection.execute(rows.values(signed_urgency=urgency))
+def save(connection: Connection, changed: Collection[Visit]) -> None:
+    """Only for visits that were loaded under their lock."""
+    if changed:
+        connection.execute(_SAVE, [_row(each) for each in changed])
 
 
-def evidence(connection: Connection, ids: Collection[int]) -> Sequence[Row]:
-    return connection.execute(_EVIDENCE, {"ids": list(ids)}).all()
+def mark_stale(connection: Connection, ids: Collection[int]) -> None:
+    since = func.coalesce(visit.c.stale_since, bindparam("at", now(), visit.c.stale_since.type))
+    connection.execute(update(visit).where(visit.c.id.in_(ids)).values(stale_since=since))
 
 
-def birth_dates(connection: Connection, row: Row) -> int:
-    """How many different ones this visit's patient has."""
-    patient = {"patient_id": row.patient_id, "issuer": row.issuer}
-    return connection.execute(_BIRTH_DATES, patient).scalar_one() if row.patient_id else 0
-
-
-def is_superseded(connection: Connection, row: Row) -> bool:
-    if not (row.held and row.patient_id and row.taken_on) or row.state == State.BOOKED:
-        return False
-    facts = {"patient_id": row.patient_id, "issuer": row.issuer, "taken_on": row.taken_on}
-    return connection.scalar(_LATER_VISIT, facts) is not None
-
-
-def pictures(connection: Connection, report: Report) -> dict[int, tuple[bytes, bytes]]:
-    """The preview and heatmap grid of each result in the report."""
-    ids = [exhibit.result_id for exhibit in report.exhibits if exhibit.grade is not None]
-    rows = connection.execute(_PICTURES, {"ids": ids})
-    return {row.id: (row.preview, row.heatmap) for row in rows if row.preview}
-
-
-def add_decision(connection: Connection, visit_id: int, version: int, report: Report) -> None:
-    facts = {"visit_id": visit_id, "version": version, "decided_at": now(), "report": report}
-    connection.execute(_DECIDE, facts)
+def add_decisions(connection: Connection, decided: Collection[Visit]) -> None:
+    if decided:
+        rows = [
+            {
+                "visit_id": each.id,
+                "version": each.version,
+                "report": each.report,
+                "decided_at": now(),
+            }
+            for each in decided
+        ]
+        connection.execute(insert(decision), rows)
 
 
 def relabel(connection: Connection, visit_id: int, version: int, report: Report) -> None:
-    """The one change that a decision allows: the names of its files."""
+    """The only changes that a decision allows: its files' names, and an erased photograph."""
     rows = update(decision).where(decision.c.visit_id == visit_id, decision.c.version == version)
     connection.execute(rows.values(report=report))
 
 
-def change(connection: Connection, visit_id: int, **facts: Any) -> None:
-    connection.execute(_UPDATE, {"visit_id": visit_id} | facts)
+def readings(connection: Connection, ids: Collection[int]) -> dict[int, list[Reading]]:
+    """Each visit's, oldest first."""
+    found = defaultdict(list)
+    for visit_id, document in connection.execute(_READINGS, {"ids": list(ids)}) if ids else ():
+        found[visit_id].append(document)
+    return dict(found)
+
+
+def add_readings(connection: Connection, visit_id: int, signed: Sequence[Reading]) -> None:
+    connection.execute(
+        insert(reading), [{"visit_id": visit_id, "document": each} for each in signed]
+    )
+
+
+def note_signed(connection: Connection, report: Report, signed: Reading) -> None:
+    """Each photograph keeps its signed urgency, should it move to another visit."""
+    for each in report.photographs:
+        rows = update(photograph).where(photograph.c.digest == each.digest)
+        connection.execute(rows.values(signed_urgency=signed.urgency_of(each)))
+
+
+def _row(record: Visit) -> dict[str, object]:
+    report = record.decision
+    current = report if report and not report.withdrawn else None
+    return {name: getattr(record, name) for name in _STORED if name not in ("id", "reference")} | {
+        "visit_id": record.id,
+        "patient": record.patient.id,
+        "held": record.held,
+        "urgency": record.urgency,
+        "grade": current and current.grade,
+        "due_on": current and current.due_on,
+        "needs_review": bool(current and current.assessment.reasons and not current.signed),
+        "signed": bool(report and report.signed),
+        "search": report.search_text if report else "",
+    }

@@ -1,111 +1,135 @@
-"""Turns a stale visit into its decision and its report. Nothing else writes either."""
+"""Turns a patient's stale visits into decisions. Nothing else writes one."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
-from typing import Any
+from datetime import timedelta
 
 from sqlalchemy import Connection
 
-from drcore.clinical.identity import Eye
-from drcore.clinical.policy import Urgency
-from drcore.clinical.referral import State, state_after
-from drcore.clinical.report import Report, digests
-from drcore.reports.files import write_report
-from drcore.settings import Settings
-from drcore.store import outbox, visits
-from drcore.store.columns import Row, now
+from drcore.clinical.decision import decide
+from drcore.clinical.doubts import TWO_BIRTH_DATES
+from drcore.clinical.report import Report
+from drcore.clinical.timing import wait_before_telling
+from drcore.clinical.visit import Evidence, Visit
+from drcore.store import evidence, outbox, pages, patients, referrals, site, visits
+from drcore.store.columns import now
 from drcore.store.database import Database
-from drcore.visits.drafting import draft
+from drcore.visits.referring import refer
 from drcore.visits.routing import clinic_of
 
 _BATCH = 32  # few, because SQLite's other writers wait meanwhile
 _OTHER_FILES = timedelta(seconds=10)
 _OTHER_FILES_IN_BACKLOG = timedelta(minutes=15)
-_MAIL_AFTER = timedelta(minutes=10)
-_MAIL_WITHOUT_AN_EYE_AFTER = timedelta(hours=4)
 
 
-def settle(database: Database, settings: Settings, *, more_coming: bool = False) -> int:
-    """Decides one batch of stale visits, and returns how many.
+def decide_stale(database: Database, *, more_coming: bool = False) -> int:
+    """Decides for one batch of patients, and returns how many.
 
     While more files are coming, a visit waits a little for its other photographs.
     """
     waits = (now() - _OTHER_FILES, now() - _OTHER_FILES_IN_BACKLOG) if more_coming else None
-    with database.alone() as connection:
-        rows = visits.stale(connection, _BATCH, waits)
-        decide(connection, settings, rows)
-    return len(rows)
+
+    def work(connection: Connection) -> int:
+        if locked := visits.lock_stale_patients(connection, _BATCH, waits):
+            update(connection, locked)
+        return len(locked)
+
+    return database.retrying(work)
 
 
-def decide(connection: Connection, settings: Settings, rows: Sequence[Row]) -> None:
-    evidence = defaultdict(list)
-    for file in visits.evidence(connection, [row.id for row in rows]):
-        evidence[file.visit_id].append(file)
-    for row in rows:
-        files = evidence[row.id]
-        facts: dict[str, Any] = {"superseded": visits.is_superseded(connection, row)}
-        if files:
-            report = draft(connection, row, files, settings.policy)
-            facts |= _record(connection, settings, row, report)
-            if (clinic := clinic_of(files, settings.clinics)) != row.clinic:
-                facts |= {"clinic": clinic, "mail_due_at": _mail_time(connection, row, report)}
-            if not row.report:
-                found_at = min(file.found_at for file in files)
-                facts["seconds_to_result"] = (now() - found_at).total_seconds()
-        elif row.report:
-            facts |= _record(connection, settings, row, replace(row.report, exhibits=()))
-        visits.change(connection, row.id, stale_since=None, **facts)
+def current(connection: Connection, references: Collection[str]) -> list[Visit]:
+    """Every visit of these visits' patients, locked and brought up to date."""
+    theirs = visits.patients_of(connection, references)
+    patients.lock(connection, theirs)
+    return update(connection, theirs)
 
 
-def _record(connection: Connection, settings: Settings, row: Row, report: Report) -> dict[str, Any]:
-    """Writes pages before the commit. After a crash the visit is still stale, so both repeat."""
-    if report == row.report:
+def update(connection: Connection, locked: Collection[int]) -> list[Visit]:
+    """Decides these patients' stale visits, and returns all their visits."""
+    before = visits.of_patients(connection, locked)
+    decided = _decide(connection, before, evidence.birth_dates(connection, locked))
+    return settle(connection, before, [decided.get(visit.id, visit) for visit in before])
+
+
+def settle(connection: Connection, before: Sequence[Visit], after: Sequence[Visit]) -> list[Visit]:
+    """Saves changes to whole patients' visits, with what they mean for their referrals."""
+    by_patient = defaultdict(list)
+    for visit in after:
+        by_patient[visit.patient].append(visit)
+    known = referrals.of_patients(connection, by_patient)
+    settled = [each for theirs in by_patient.values() for each in refer(connection, theirs, known)]
+    stored = {visit.id: visit for visit in before}
+    visits.save(connection, [visit for visit in settled if visit != stored[visit.id]])
+    return settled
+
+
+def _decide(
+    connection: Connection, theirs: Sequence[Visit], births: dict[int, int]
+) -> dict[int, Visit]:
+    """The visits that were stale, by id, with their new decisions recorded."""
+
+    def birth_dates(visit: Visit) -> int:
+        return births.get(visit.patient.id, 0) if visit.patient.patient_id else 0
+
+    stale = {visit.id: visit for visit in theirs if _is_stale(visit, birth_dates(visit))}
+    if not (ids := stale.keys() - evidence.regrouping(connection, stale)):
         return {}
-    facts: dict[str, Any] = {"version": row.version, "search": report.search_text}
-    if row.report and report.says_the_same(row.report):
-        visits.relabel(connection, row.id, row.version, report)
-    else:
-        facts |= (
-            {"version": row.version + 1} | _summary(row, report) | _news(connection, row, report)
-        )
-        visits.add_decision(connection, row.id, facts["version"], report)
-        if row.report:
-            pictures = visits.pictures(connection, row.report)
-            write_report(settings.home, row.report, row.version, pictures, replaced=True)
-    write_report(settings.home, report, facts["version"], visits.pictures(connection, report))
-    return facts
+    rules, files = site.rules(connection), evidence.of_visits(connection, ids)
+    readings, sent = visits.readings(connection, ids), outbox.delivered(connection, ids)
+    decided = {}
+    for key in sorted(ids):
+        visit, told = replace(stale[key], stale_since=None), key in sent
+        if key in files:
+            reading = readings[key][-1] if key in readings else None
+            report = decide(
+                visit, files[key], reading, rules.policy, birth_dates=birth_dates(visit), sent=told
+            )
+            visit = _with_decision(visit, report, files[key], sent=told)
+            if (clinic := clinic_of(files[key], rules.clinics)) != visit.clinic:
+                visit = _to_tell(replace(visit, clinic=clinic), sent=told)
+        elif visit.decision:
+            visit = _with_decision(visit, replace(visit.report, photographs=()), [], sent=told)
+        decided[key] = visit
+    _record(connection, [(stale[key], visit) for key, visit in decided.items()])
+    return decided
 
 
-def _summary(row: Row, report: Report) -> dict[str, Any]:
-    urgency = None if report.withdrawn else report.assessment.urgency
-    added = digests(report.exhibits) - digests(row.report.exhibits if row.report else ())
-    return {
-        "taken_on": report.identity.taken_on,
-        "urgency": urgency,
-        "grade": report.grade,
-        "due_on": None if report.withdrawn else report.due_on,
-        "signed": report.signed,
-        "needs_review": bool(report.assessment.reasons) and not (report.withdrawn or report.signed),
-        "state": state_after(State(row.state), row.urgency, urgency, new_photograph=bool(added)),
-    }
+def _is_stale(visit: Visit, birth_dates: int) -> bool:
+    """A date of birth in another of the patient's visits is evidence for this one too."""
+    if visit.stale_since or visit.urgency is None:
+        return bool(visit.stale_since)
+    return (birth_dates > 1) != (TWO_BIRTH_DATES in visit.report.doubts)
 
 
-def _news(connection: Connection, row: Row, report: Report) -> dict[str, Any]:
-    """What a new model changes goes to no clinic until a person releases it."""
-    if not (row.report and report.is_rescreen_of(row.report)):
-        return {"rescreened_from": None, "mail_due_at": _mail_time(connection, row, report)}
-    before = row.urgency if row.rescreened_from is None else row.rescreened_from
-    return {"rescreened_from": None if before == report.assessment.urgency else before}
+def _with_decision(visit: Visit, report: Report, files: Sequence[Evidence], *, sent: bool) -> Visit:
+    last = visit.decision
+    if last and report.says_the_same(last):
+        return replace(visit, decision=report)
+    new = replace(
+        visit, decision=report, version=visit.version + 1, taken_on=report.identity.taken_on
+    )
+    if not last:
+        waited = now() - min(file.found_at for file in files)
+        new = replace(new, seconds_to_result=waited.total_seconds())
+    if last and report.is_rescreen_of(last):
+        # What a new model changes goes to no clinic until a person releases it.
+        first = visit.urgency if visit.rescreened_from is None else visit.rescreened_from
+        return replace(new, rescreened_from=None if first == new.urgency else first)
+    return _to_tell(replace(new, rescreened_from=None), sent=sent)
 
 
-def _mail_time(connection: Connection, row: Row, report: Report) -> datetime | None:
-    if row.held:
-        return None
-    if report.signed or (row.report and outbox.has_mail(connection, row.id)):
-        return now()  # a correction waits for nothing
-    eyes = {exhibit.eye for exhibit in report.exhibits}
-    awaited = report.identity.patient and len(eyes) == 1 and eyes < set(Eye)
-    can_wait = awaited and report.assessment.urgency is not Urgency.IMMEDIATE
-    return now() + (_MAIL_WITHOUT_AN_EYE_AFTER if can_wait else _MAIL_AFTER)
+def _to_tell(visit: Visit, *, sent: bool) -> Visit:
+    wait = wait_before_telling(visit.report, sent=sent)
+    return replace(visit, deliver_at=None if visit.held else now() + wait)
+
+
+def _record(connection: Connection, changes: Sequence[tuple[Visit, Visit]]) -> None:
+    """The version before is written again too, to say that it has been replaced."""
+    changes = [(old, new) for old, new in changes if new.decision != old.decision]
+    visits.add_decisions(connection, [new for old, new in changes if new.version > old.version])
+    for old, new in changes:
+        if new.version == old.version:
+            visits.relabel(connection, new.id, new.version, new.report)
+    versions = [(each.reference, each.version) for pair in changes for each in pair if each.version]
+    pages.request(connection, dict.fromkeys(versions))

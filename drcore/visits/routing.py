@@ -1,29 +1,44 @@
 """Which clinic a visit belongs to."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from hashlib import sha256
+from dataclasses import replace
+from functools import partial
 
-from drcore.settings import Settings
+from sqlalchemy import Connection
+
+from drcore.clinical.referral import PENDING
+from drcore.clinical.visit import Evidence
 from drcore.settings.mail import Clinic
-from drcore.store import site, visits
-from drcore.store.columns import Row
+from drcore.settings.rules import Rules
+from drcore.store import evidence, outbox, site, unsent, visits
+from drcore.store.columns import now
 from drcore.store.database import Database
 
-_BATCH = 2000
+_BATCH = 500
 
 
-def clinic_of(files: Sequence[Row], clinics: Sequence[Clinic]) -> str:
+def clinic_of(files: Sequence[Evidence], clinics: Sequence[Clinic]) -> str:
     """Empty unless exactly one clinic claims every file. A guess could leak a patient."""
     claims = [{each.name for each in clinics if _claims(each, file)} for file in files]
     named = set().union(*claims)
     return named.pop() if len(named) == 1 and all(claims) else ""
 
 
-def _claims(clinic: Clinic, file: Row) -> bool:
+def reroute(database: Database) -> None:
+    """After the clinics' rules change, earlier visits follow them."""
+    with database.read() as connection:
+        if site.is_routed(connection):
+            return
+        rules = site.rules(connection)
+    last = 0
+    while last := database.retrying(partial(_reroute, rules, last)):
+        pass
+
+
+def _claims(clinic: Clinic, file: Evidence) -> bool:
     """Each kind of rule that the clinic has must hold."""
     folders = tuple(each.replace("\\", "/").strip("/").casefold() + "/" for each in clinic.folders)
-    return (not folders or file.path.casefold().startswith(folders)) and all(
+    return (not folders or file.photograph.path.casefold().startswith(folders)) and all(
         not wanted or fact.casefold() in map(str.casefold, wanted)
         for wanted, fact in (
             (clinic.archives, file.archive),
@@ -33,28 +48,22 @@ def _claims(clinic: Clinic, file: Row) -> bool:
     )
 
 
-def reroute(database: Database, settings: Settings) -> None:
-    """After the clinics' settings change, earlier visits follow them."""
-    rules = sha256(repr((settings.clinics, settings.mail.fallback_to)).encode()).hexdigest()
-    with database.read() as connection:
-        if site.fact(connection, "routing") == rules:
-            return
-    after = 0
-    while True:
-        with database.alone() as connection:
-            if not (rows := visits.following(connection, after, _BATCH)):
-                site.set_fact(connection, "routing", rules)
-                return
-            files = defaultdict(list)
-            for file in visits.origins(connection, [row.id for row in rows]):
-                files[file.visit_id].append(file)
-            moved = []
-            for row in rows:
-                if (
-                    files[row.id]
-                    and (clinic := clinic_of(files[row.id], settings.clinics)) != row.clinic
-                ):
-                    visits.change(connection, row.id, clinic=clinic)
-                    moved.append(row.id)
-            visits.address_again(connection, [row.id for row in rows], moved)
-        after = rows[-1].id
+def _reroute(rules: Rules, after: int, connection: Connection) -> int:
+    """Does a batch, and returns its last visit's id, or 0 when there are no more."""
+    if not (batch := unsent.following(connection, after, _BATCH)):
+        site.mark_routed(connection, rules)
+        return 0
+    ids = [visit.id for visit in batch]
+    files = evidence.of_visits(connection, ids)
+    told = outbox.delivered(connection, ids) - unsent.awaiting_delivery(connection, ids)
+    changed = []
+    for visit in batch:
+        clinic = clinic_of(files[visit.id], rules.clinics) if visit.id in files else visit.clinic
+        # Those that were never told, whose mail has not arrived, or whose live referral moved.
+        owed = visit.id not in told or (clinic != visit.clinic and visit.state in PENDING)
+        free = visit.decision and not visit.held and visit.rescreened_from is None
+        deliver_at = visit.deliver_at or (now() if owed and free else None)
+        if (clinic, deliver_at) != (visit.clinic, visit.deliver_at):
+            changed.append(replace(visit, clinic=clinic, deliver_at=deliver_at))
+    visits.save(connection, changed)
+    return ids[-1]

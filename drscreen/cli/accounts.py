@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from drscreen.cli.site import open_site, operator
+from drscreen.cli.start import open_site, operator
 
 app = typer.Typer(name="user", help="Accounts for the referral queue.")
 
@@ -16,28 +16,28 @@ def add(
     clinic: Annotated[str | None, typer.Option(help="Limit it to this clinic's visits.")] = None,
 ) -> None:
     """Add a grader or a clinic's account. The password is asked for, or read from a pipe."""
-    from drcore.accounts import logins as accounts
+    from drcore.accounts import logins
 
-    settings, database = open_site()
-    accounts.add(database, settings, name, _password(), clinic, operator())
+    site = open_site()
+    logins.add(site.database, site.settings, name, _password(), clinic, operator())
     print(f"{name} can log in, as {f'the clinic {clinic}' if clinic else 'a grader'}.")
 
 
 @app.command()
 def password(name: str) -> None:
     """Set a new password, and end the account's sessions."""
-    from drcore.accounts import logins as accounts
+    from drcore.accounts import logins
 
-    accounts.set_password(open_site()[1], name, _password(), operator())
+    logins.set_password(open_site().database, name, _password(), operator())
     print(f"{name} has a new password.")
 
 
 @app.command()
 def remove(name: str) -> None:
     """Remove an account, and end its sessions. What it signed stays signed."""
-    from drcore.accounts import logins as accounts
+    from drcore.accounts import logins
 
-    accounts.remove(open_site()[1], name, operator())
+    logins.remove(open_site().database, name, operator())
     print(f"{name} is removed.")
 
 
@@ -46,9 +46,9 @@ def list_accounts() -> None:
     """List the accounts."""
     from drcore.store import accounts
 
-    with open_site()[1].read() as connection:
-        for row in accounts.everyone(connection):
-            print(f"{row.name}: {f'clinic {row.clinic}' if row.clinic else 'grader'}")
+    with open_site().database.read() as connection:
+        for each in accounts.everyone(connection):
+            print(f"{each.name}: {f'clinic {each.clinic}' if each.clinic else 'grader'}")
 
 
 def _password() -> str:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from drcore.clinical.identity import Eye, Identity
-from drscreen.cli.site import open_site, operator
+from drscreen.cli.start import open_site, operator, say_if_guest
 from drscreen.terminal import counted
 
 app = typer.Typer()
@@ -24,8 +24,7 @@ def reassign(
     eye: Annotated[Eye | None, typer.Option(case_sensitive=False)] = None,
 ) -> None:
     """Give a photograph to another patient, day or eye. Later sweeps keep to it."""
-    from drcore.reports.files import write_index
-    from drcore.visits import correcting as corrections
+    from drcore.visits import correcting
     from scheduler.collector import Collector
 
     correction = Identity(
@@ -38,11 +37,11 @@ def reassign(
     )
     if correction == Identity():
         raise typer.BadParameter("say what changes, with --patient, --taken-on or --eye")
-    settings, database = open_site()
-    corrections.reassign(database, path, correction, operator())
-    Collector(database, settings).finish()
-    write_index(database, settings.home)
+    site = open_site()
+    correcting.reassign(site.database, path, correction, operator())
+    Collector(site).finish()
     print("Reassigned. The visits that it left and joined have new reports.")
+    say_if_guest(site)
 
 
 @app.command()
@@ -52,16 +51,18 @@ def erase(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
     """Erase a patient's rows, previews and reports. The archive is left as it is."""
-    from drcore.visits import correcting as corrections
+    from drcore.visits import erasing
     from scheduler.collector import Collector
 
-    settings, database = open_site()
-    Collector(database, settings).finish()  # so that no file of theirs is still unidentified
-    issuer = corrections.issuer_of(database, patient, issuer)
+    collector = Collector(site := open_site())
+    collector.finish()  # so that no file of theirs is still unidentified
+    issuer = erasing.issuer_of(site.database, patient, issuer)
     if not yes:
         typer.confirm("Erase this patient's results and any open referral, for good?", abort=True)
-    visits = corrections.erase(database, settings, issuer, patient, operator())
+    visits = erasing.erase(site.database, issuer, patient, operator())
+    collector.finish()
     print(f"Erased {counted(visits, 'visit')}. Their photographs will not be screened again.")
+    say_if_guest(site)
 
 
 @app.command()
@@ -69,6 +70,14 @@ def retry() -> None:
     """Queue the unreadable files again, those that were set aside among them."""
     from drcore.store import queue
 
-    with open_site()[1].alone() as connection:
-        count = queue.requeue_unreadable(connection)
+    count = open_site().database.retrying(queue.requeue_unreadable)
     print(f"Queued {counted(count, 'file')} for the next `run`, or for the workers.")
+
+
+@app.command()
+def forget(archive: Annotated[str, typer.Argument(help="Its name, or its old folder.")]) -> None:
+    """End the alarms of an archive that is gone for good. Its results and referrals stay."""
+    from scheduler.intake import register
+
+    register.forget(open_site(), archive, operator())
+    print("Forgotten. Its files count as missing, and its visits stay on their lists.")

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from drscreen.cli.screen import AsJson
-from drscreen.cli.site import csv_output, open_site
+from drscreen.cli.start import csv_output, open_site
 
 app = typer.Typer()
 
@@ -15,6 +15,7 @@ app = typer.Typer()
 class Table(StrEnum):
     IMAGES = "images"
     VISITS = "visits"
+    REFERRALS = "referrals"
     LOOK_BACK = "look-back"
     CHANGES = "changes"
     LABELS = "labels"
@@ -36,8 +37,7 @@ def status(
     """Show counts, the backlog, the workers, the last sweep and any alarms."""
     from drscreen.status import gather, operation, summary
 
-    settings, database = open_site()
-    facts = gather(database, settings)
+    facts = gather(open_site())
     print(json.dumps(facts, indent=2) if as_json else "\n".join(operation(facts) + summary(facts)))
     if check and facts["alarms"]:
         raise typer.Exit(1)
@@ -50,8 +50,10 @@ def alive(role: Role) -> None:
     from drcore.monitoring.processes import is_here
     from drcore.store import site
 
-    with open_site()[1].read() as connection:
-        if not any(is_here(each.holder) and not each.fault for each in site.live(connection, role)):
+    with open_site().database.read() as connection:
+        if not any(
+            is_here(each.process_id) and not each.fault for each in site.live(connection, role)
+        ):
             raise JobError(f"No {role} on this machine is in working order.")
 
 
@@ -61,13 +63,13 @@ def export(
     patient: Annotated[str | None, typer.Option(help="For audit: one patient's ID.")] = None,
     issuer: Annotated[str | None, typer.Option(help="Needed when two issuers use the ID.")] = None,
 ) -> None:
-    """Print CSV: files, visits, the look-back list, a new model's changes, labels or the audit."""
+    """Print CSV: files, visits, referrals, look-back, a new model's changes, labels or audit."""
     from drcore.reports import exports
-    from drcore.visits.correcting import issuer_of
+    from drcore.visits.erasing import issuer_of
 
     if patient is not None and table is not Table.AUDIT:
         raise typer.BadParameter("--patient goes with audit")
-    _, database = open_site()
+    database = open_site().database
     whose = None if patient is None else (issuer_of(database, patient, issuer), patient)
     with database.read() as connection:
         if table is Table.AUDIT:

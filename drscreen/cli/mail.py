@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from drcore.errors import JobError
-from drscreen.cli.site import csv_output, open_site, operator
+from drscreen.cli.start import csv_output, open_site, operator
 from drscreen.terminal import counted
 
 app = typer.Typer(name="mail", help="Mail to clinics.")
@@ -32,7 +32,7 @@ def list_outbox() -> None:
     """Print the outbox as CSV, with the relay's reply to each mail."""
     from drcore.reports.exports import export_outbox
 
-    with open_site()[1].read() as connection:
+    with open_site().database.read() as connection:
         export_outbox(connection, csv_output())
 
 
@@ -42,12 +42,13 @@ def preview(
 ) -> None:
     """Save a mail as a file that a mail program opens."""
     from drcore.store import outbox
-    from scheduler.delivery.compose import compose
+    from scheduler.delivery.mail.compose import compose
 
-    settings, database = open_site()
-    with database.read() as connection:
-        mail, items = outbox.get(connection, number), outbox.contents(connection, number)
-        message = compose(connection, mail, items, settings.mail.sender or "drscreen@localhost")
+    site = open_site()
+    with site.database.read() as connection:
+        mail, deliveries = outbox.get(connection, number), outbox.contents(connection, number)
+    sender = site.settings.mail.sender or "drscreen@localhost"
+    message = compose(site.database, mail, deliveries, sender)
     try:
         file.touch(mode=0o600)
         file.write_bytes(message.as_bytes())
@@ -61,8 +62,8 @@ def test(address: str) -> None:
     """Send a test message, with no patient data."""
     from drcore.settings import load_settings
     from drcore.settings.mail import plain_address
-    from scheduler.delivery import relay
-    from scheduler.delivery.compose import envelope
+    from scheduler.delivery.mail import relay
+    from scheduler.delivery.mail.compose import envelope
 
     try:
         plain_address(address)
@@ -80,22 +81,22 @@ def test(address: str) -> None:
 def resend(number: Number) -> None:
     """Send a mail again: one that failed, was lost, or may not have arrived."""
     from drcore.store import outbox
-    from scheduler.delivery import loop as delivery
+    from scheduler.delivery import resending, send
 
-    settings, database = open_site()
-    delivery.resend(database, settings, number, operator())
-    delivery.deliver(database, settings, at_once=False)
-    with database.read() as connection:
-        mail = outbox.get(connection, number)
-    print(f"Mail {number} is {mail.state}: {mail.reply}")
+    site = open_site()
+    again = resending.resend(site.database, number, operator())
+    send(site, at_once=False)
+    with site.database.read() as connection:
+        mail = outbox.get(connection, again)
+    print(f"Mail {number} was queued again as mail {again}, which is {mail.state}. {mail.reply}")
 
 
 @app.command()
 def dismiss(number: Number) -> None:
     """Give up on a mail, and end its alarm, once the clinic has been told another way."""
-    from scheduler.delivery import loop as delivery
+    from scheduler.delivery import resending
 
-    delivery.dismiss(open_site()[1], number, operator())
+    resending.dismiss(open_site().database, number, operator())
     print(f"Mail {number} is dismissed.")
 
 
@@ -110,24 +111,18 @@ def release(
 ) -> None:
     """Send what is held: look-back visits, or the corrections that a new model made."""
     from drcore.clinical.policy import Urgency
-    from drcore.store import audit
-    from drcore.store import unsent as news
-    from scheduler.delivery import send_all
+    from drcore.visits import releasing
+    from scheduler.delivery import send
 
-    settings, database = open_site()
+    site = open_site()
     if not (yes or visits):
         typer.confirm(
             f"Release all that `drscreen export {held}` lists at that urgency?", abort=True
         )
-    with database.alone() as connection:
-        if held is Held.CHANGES:
-            released = news.release_changes(connection, visits or [])
-        else:
-            least = Urgency.ROUTINE if visits else Urgency[at_least.name]
-            released = news.release_look_back(connection, visits or [], least)
-        if unknown := {each.upper() for each in visits or []} - set(released):
-            raise JobError(f"`drscreen export {held}` does not list {', '.join(sorted(unknown))}.")
-        for reference in released:
-            audit.record(connection, operator(), "released", reference, held)
-    send_all(database, settings)
-    print(f"Released {counted(len(released), 'visit')}.")
+    if held is Held.CHANGES:
+        released = releasing.release_changes(site.database, visits or [], operator())
+    else:
+        least = Urgency[at_least.name]
+        released = releasing.release_look_back(site.database, visits or [], least, operator())
+    send(site, at_once=True)
+    print(f"Released {counted(released, 'visit')}.")

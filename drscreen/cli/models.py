@@ -10,7 +10,7 @@ import typer
 
 from drcore.errors import JobError
 from drscreen.cli.screen import AsJson, Model
-from drscreen.cli.site import open_site
+from drscreen.cli.start import open_site
 from drscreen.figures import print_summary
 from drscreen.terminal import counted, plain, progress
 
@@ -134,10 +134,10 @@ def use(
     from drcore.model.bundle import open_bundle
     from drcore.site import model as site_model
 
-    settings, database = open_site()
-    chosen = open_bundle(bundle or settings.model)
+    site = open_site()
+    chosen = open_bundle(bundle or site.settings.model)
     chosen.verify()
-    site_model.choose(database, chosen)
+    site_model.choose(site.database, chosen)
     print(f"The site's model is {chosen.version}. Earlier results stay until `drscreen rescreen`.")
     if bundle:
         print(f"Each worker needs DRSCREEN_MODEL={bundle.resolve()}, or a copy of that folder.")
@@ -148,6 +148,7 @@ def rescreen() -> None:
     """Queue every photograph that an earlier model graded. Corrections are held for release."""
     from drcore.site import model as site_model
 
-    settings, database = open_site()
-    print(f"Queued {counted(site_model.rescreen(database, settings), 'file')}, behind new work.")
+    site = open_site()
+    queued = site_model.rescreen(site.database, site.settings)
+    print(f"Queued {counted(queued, 'file')}, behind new work.")
     print("After `run` or the workers have done them, see `drscreen export changes`.")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from drcore.errors import JobError
+from drscreen.cli.start import say_if_guest
 from drscreen.terminal import counted, plain, progress
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ def run(
     archives = settings.archives_for(archive)
     if dry_run:
         for each in archives:
-            _census(settings, each)
+            _dry_run(settings, each)
     else:
         _run(settings, archives)
 
@@ -102,7 +103,7 @@ def _run(settings: "Settings", archives: "list[Archive]") -> None:
     started = time.monotonic()
     with progress() as advance:
         done = embedded.run(settings, archives, advance)
-    facts = status.gather(done.database, settings)
+    facts = status.gather(done.site)
     seconds = time.monotonic() - started
     print(
         f"Screened {counted(done.screened, 'file')} in {seconds:.1f} s."
@@ -113,23 +114,26 @@ def _run(settings: "Settings", archives: "list[Archive]") -> None:
         print(
             f"The model has changed from {done.former_model}; `drscreen rescreen` redoes its work."
         )
-    print(*status.summary(facts), f"Open {plain(facts['index'])}", sep="\n")
+    print(*status.summary(facts), sep="\n")
+    if done.site.at_home:
+        print(f"Open {plain(facts['index'])}")
+    say_if_guest(done.site)
     if done.faults:
         raise JobError(" ".join(done.faults))
 
 
-def _census(settings: "Settings", archive: "Archive") -> None:
-    from scheduler.intake.inventory import take_census
+def _dry_run(settings: "Settings", archive: "Archive") -> None:
+    from scheduler.intake.inventory import take_inventory
 
     with progress() as advance:
-        census = take_census(settings, archive, lambda done: advance("Counting", done, None))
-    print(f"{plain(archive.name)}: {counted(census.kinds.total(), 'file')}")
+        inventory = take_inventory(settings, archive, lambda done: advance("Counting", done, None))
+    print(f"{plain(archive.name)}: {counted(inventory.kinds.total(), 'file')}")
     for title, rows in (
-        ("By kind", census.kinds.most_common()),
-        ("Pictures by camera", census.cameras.most_common()),
-        ("Pictures by year", sorted(census.years.items())),
-        ("Pictures that lack", [("a patient ID", census.no_id), ("an eye", census.no_eye)]),
+        ("By kind", inventory.kinds.most_common()),
+        ("Pictures by camera", inventory.cameras.most_common()),
+        ("Pictures by year", sorted(inventory.years.items())),
+        ("Pictures that lack", [("a patient ID", inventory.no_id), ("an eye", inventory.no_eye)]),
     ):
         print(title, *(f"{count:>10,}  {plain(name)}" for name, count in rows), sep="\n")
-    for folder, cause in census.unread_folders:
+    for folder, cause in inventory.unread_folders:
         print(f"Could not read {plain(folder)}: {cause}")

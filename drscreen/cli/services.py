@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from drscreen.cli.screen import ArchiveName
-from drscreen.cli.site import open_site
+from drscreen.cli.start import open_site, say_if_guest
 
 app = typer.Typer()
 log = logging.getLogger("drscreen")
@@ -22,7 +22,9 @@ def watch(archive: ArchiveName = None) -> None:
     from scheduler.intake.walk import check_root
     from scheduler.watcher import Watcher
 
-    settings, database = open_site()
+    site = open_site(leading=True)
+    settings, database = site.settings, site.database
+    say_if_guest(site)
     archives = settings.archives_for(archive)
     if archives[0] not in settings.archives:
         check_root(archives[0].path, settings.home)  # more likely mistyped than unmounted
@@ -40,7 +42,7 @@ def watch(archive: ArchiveName = None) -> None:
 
             local = stack.enter_context(LocalWorkers(settings, database, service=True))
             wake, where = local.wake, f"{local.size} local workers on {local.device}"
-        watcher = Watcher(settings, database, archives, wake)
+        watcher = Watcher(site, archives, wake)
         for ending in (signal.SIGINT, signal.SIGTERM):
             signal.signal(ending, lambda *_: watcher.stop.set())
         log.info("Watching %s, with %s.", ", ".join(each.name for each in archives), where)
@@ -67,7 +69,7 @@ def serve(
     from drcore.errors import JobError
     from drscreen.web import create_app
 
-    pages = create_app(*open_site())
+    pages = create_app(open_site())
     _start_log()
     try:
         server = create_server(pages, host=host, port=port, ident="", max_request_body_size=2**16)

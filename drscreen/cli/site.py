@@ -1,29 +1,42 @@
-"""What most commands start with."""
+"""Commands that change which database and home folder make up a site."""
 
-import getpass
-import sys
-from io import TextIOWrapper
-from typing import TYPE_CHECKING, TextIO
+from pathlib import Path
+from typing import Annotated
 
-if TYPE_CHECKING:
-    from drcore.settings import Settings
-    from drcore.store.database import Database
+import typer
+
+from drscreen.cli.start import operator
+
+app = typer.Typer(name="site", help="The site's database and home folder.")
 
 
-def open_site() -> "tuple[Settings, Database]":
+@app.command()
+def move(
+    file: Annotated[
+        Path | None, typer.Argument(help="The SQLite file, if it is not in the home folder.")
+    ] = None,
+) -> None:
+    """Move the site from SQLite into the empty PostgreSQL database that database_url names."""
     from drcore.settings import load_settings
-    from drcore.store.database import Database
+    from drcore.site.move import move_to_postgresql
 
-    settings = load_settings()
-    return settings, Database(settings)
-
-
-def operator() -> str:
-    """For the audit trail, where it must not pass for an account of the same name."""
-    return f"{getpass.getuser()} (command line)"
+    rows, old = move_to_postgresql(load_settings(), file, operator())
+    print(
+        f"Moved {rows:,} rows. Check `drscreen status`, then delete {old}: it holds patient data."
+    )
 
 
-def csv_output() -> TextIO:
-    if isinstance(sys.stdout, TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", newline="")
-    return sys.stdout
+@app.command()
+def adopt(yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False) -> None:
+    """Make this home folder the database's own, as when the former one is lost."""
+    from drcore.settings import load_settings
+    from drcore.site import home
+
+    if not yes:
+        typer.confirm(
+            "This folder's settings will hold for the whole site. If the database is a new one, "
+            "every referral will be mailed again. Go on?",
+            abort=True,
+        )
+    site = home.adopt(load_settings(), operator())
+    print(f"{site.settings.home} is the site's home folder. `run` or `watch` writes its reports.")

@@ -12,10 +12,9 @@ from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException
 
 from drcore.reports.render import TEMPLATES, equip
-from drcore.settings import Settings
+from drcore.site.home import Site
 from drcore.store import site
-from drcore.store.database import Database, Unavailable
-from drcore.visits.routing import reroute
+from drcore.store.database import Unavailable
 from drscreen.web import login, queue, visit
 
 _PUBLIC = {"login.log_in", "asset"}
@@ -28,9 +27,8 @@ _HEADERS = {
 }
 
 
-def create_app(settings: Settings, database: Database) -> Flask:
-    reroute(database, settings)  # a clinic's account sees by the rules as they are now
-    with database.write() as connection:
+def create_app(opened: Site) -> Flask:
+    with opened.database.write() as connection:
         key = site.first_fact(connection, "cookie key", secrets.token_hex(32))
     app = Flask(__name__, template_folder=TEMPLATES, static_folder=None)
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
@@ -39,11 +37,10 @@ def create_app(settings: Settings, database: Database) -> Flask:
         SECRET_KEY=key,
         SESSION_COOKIE_NAME="drscreen",
         SESSION_COOKIE_SAMESITE="Lax",
-        SESSION_COOKIE_SECURE=settings.behind_https,
+        SESSION_COOKIE_SECURE=opened.settings.behind_https,
         PERMANENT_SESSION_LIFETIME=timedelta(days=1),
         WTF_CSRF_TIME_LIMIT=None,  # the session's own limits hold
-        SETTINGS=settings,
-        DATABASE=database,
+        SITE=opened,
     )
     login.manager.init_app(app)
 

@@ -5,19 +5,18 @@ from typing import Any
 from flask import abort, current_app, request
 from flask_login import current_user
 
-from drcore.settings import Settings
+from drcore.site.home import Site
 from drcore.store import audit
 from drcore.store.database import Database
 
 
+def site() -> Site:
+    found: Site = current_app.config["SITE"]
+    return found
+
+
 def database() -> Database:
-    found: Database = current_app.config["DATABASE"]
-    return found
-
-
-def settings() -> Settings:
-    found: Settings = current_app.config["SETTINGS"]
-    return found
+    return site().database
 
 
 def graders_only() -> None:

@@ -2,17 +2,24 @@
 
 from flask import Blueprint, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
-from flask_login import LoginManager, current_user, login_user
+from flask_login import LoginManager, UserMixin, current_user, login_user
 
-from drcore.accounts import logins as accounts
+from drcore.accounts import logins
 from drcore.errors import NotAllowed
 from drcore.store.accounts import everyone
 from drscreen.web.context import database, typed
 
 pages = Blueprint("login", __name__)
 manager = LoginManager()
-manager.user_loader(lambda token: accounts.resume(database(), token))
 manager.unauthorized_handler(lambda: redirect(url_for("login.log_in")))
+
+
+class LoggedIn(UserMixin):  # type: ignore[misc]
+    def __init__(self, user: logins.User) -> None:
+        self.user, self.id, self.name, self.clinic = user, user.token, user.name, user.clinic
+
+
+manager.user_loader(lambda token: (user := logins.resume(database(), token)) and LoggedIn(user))
 
 
 @pages.route("/login", methods=["GET", "POST"])
@@ -20,12 +27,12 @@ def log_in() -> ResponseReturnValue:
     refusal, status = "", 200
     if request.method == "POST":
         try:
-            user = accounts.log_in(database(), typed("name"), request.form.get("password", ""))
+            user = logins.log_in(database(), typed("name"), request.form.get("password", ""))
         except NotAllowed as error:
-            refusal, status = str(error), 429 if isinstance(error, accounts.Throttled) else 401
+            refusal, status = str(error), 429 if isinstance(error, logins.Throttled) else 401
         else:
             session.clear()
-            login_user(user)
+            login_user(LoggedIn(user))
             return redirect(url_for("queue.listing"), 303)
     with database().read() as connection:
         nobody = not everyone(connection)
@@ -34,6 +41,6 @@ def log_in() -> ResponseReturnValue:
 
 @pages.post("/logout")
 def log_out() -> ResponseReturnValue:
-    accounts.log_out(database(), current_user)
+    logins.log_out(database(), current_user.user)
     session.clear()
     return redirect(url_for("login.log_in"), 303)

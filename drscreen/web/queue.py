@@ -9,9 +9,9 @@ from flask_login import current_user
 from drcore.clinical.policy import Urgency
 from drcore.clinical.referral import State
 from drcore.monitoring.programme import figures
-from drcore.store import lists
+from drcore.store import lists, site
 from drcore.store.lists import Filter, Listing
-from drscreen.web.context import database, graders_only, note, parsed, settings, typed
+from drscreen.web.context import database, graders_only, note, parsed, typed
 
 pages = Blueprint("queue", __name__)
 NO_CLINIC = "-"
@@ -48,6 +48,7 @@ def listing() -> str:
             each: lists.count(connection, Filter(listing=each, clinic=chosen.clinic))
             for each in Listing
         }
+        rules = site.stored_rules(connection)
     note("viewed a list", detail=chosen.listing)
     return render_template(
         "pages/queue.html",
@@ -57,7 +58,7 @@ def listing() -> str:
         chosen=chosen,
         counts=counts,
         most_counted=lists.MOST_COUNTED,
-        clinics=[clinic.name for clinic in settings().clinics],
+        clinics=[clinic.name for clinic in rules.clinics] if rules else [],
         carried=carried(),
         today=date.today(),
     )

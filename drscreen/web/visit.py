@@ -1,6 +1,5 @@
 """One visit: its pictures, its report, the review and the follow-through."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date
@@ -11,18 +10,17 @@ from flask_login import current_user
 
 from drcore.clinical.grades import Grade
 from drcore.clinical.identity import Eye
-from drcore.clinical.reading import Quality, Reading, Signoff
+from drcore.clinical.reading import EyeGrade, Quality, Reading
 from drcore.clinical.referral import Step
 from drcore.clinical.report import ReportedPhotograph
-from drcore.errors import NotAllowed
+from drcore.clinical.visit import Visit
+from drcore.errors import NotAllowed, Overtaken
 from drcore.imaging.decode import Source
 from drcore.imaging.evidence import jpeg, overlay
 from drcore.imaging.picture import MOST_PIXELS, UnusableFile
-from drcore.reports.files import write_index
-from drcore.store import audit, lists, visits
-from drcore.store.columns import Row
-from drcore.visits import signing as review
-from drscreen.web.context import database, graders_only, note, parsed, settings, typed
+from drcore.store import audit, evidence, lists, referrals
+from drcore.visits import following, signing
+from drscreen.web.context import database, graders_only, note, parsed, site, typed
 from drscreen.web.queue import carried, wanted
 
 pages = Blueprint("visit", __name__, url_prefix="/visits/<reference>")
@@ -36,31 +34,31 @@ def show(reference: str) -> str:
 
 @pages.get("/report")
 def report(reference: str) -> str:
-    row = _visit(reference)
+    visit = _visit(reference)
     note("viewed the report", reference)
     return render_template(
-        "pages/report.html", report=row.report, version=row.version, sources=_sources(row)
+        "pages/report.html", report=visit.report, version=visit.version, sources=_sources(visit)
     )
 
 
 @pages.get("/photographs/<int:result_id>/<any(preview, heatmap):view>")
 def picture(reference: str, result_id: int, view: str) -> Response:
-    row = _visit(reference)
-    only = replace(row.report, exhibits=(_exhibit(row, result_id),))
+    visit = _visit(reference)
     with database().read() as connection:
-        preview, heatmap = visits.pictures(connection, only).get(result_id) or abort(404)
-    return Response(
-        preview if view == "preview" else overlay(preview, heatmap), mimetype="image/jpeg"
-    )
+        found = evidence.pictures(connection, [_photograph(visit, result_id)]).get(
+            result_id
+        ) or abort(404)
+    shown = found.preview if view == "preview" else overlay(found.preview, found.heatmap)
+    return Response(shown, mimetype="image/jpeg")
 
 
 @pages.get("/photographs/<int:result_id>/original")
 def original(reference: str, result_id: int) -> Response:
-    row = _visit(reference)
-    digest = _exhibit(row, result_id).digest
+    visit = _visit(reference)
+    digest = _photograph(visit, result_id).digest
     with database().read() as connection:
-        file = lists.original(connection, row.id, digest) or abort(404)
-    path = settings().root_of(file.name, file.location) / os.fsdecode(file.raw_path or file.path)
+        file = lists.original(connection, visit.id, digest) or abort(404)
+    path = site().settings.root_of(file.archive, file.location) / file.path
     try:
         found = Source(path).decode(MOST_PIXELS)
     except UnusableFile:
@@ -73,51 +71,52 @@ def original(reference: str, result_id: int) -> Response:
 
 @pages.post("/sign")
 def sign(reference: str) -> ResponseReturnValue:
-    row = _visit(reference)
+    visit = _visit(reference)
     graders_only()
-    signoff = Signoff(
+    reading = Reading(
         grader=current_user.name,
         signed_on=date.today(),
-        readings=tuple(map(_reading, row.report.eyes)),
+        eyes=tuple(map(_eye_grade, visit.report.eyes)),
         other_finding=typed("other_finding"),
         refer="refer" in request.form,
         reason=typed("reason"),
+        visits_shown=tuple(typed("shown", 2000).split()),
     )
-    following = _following(row)
+    next_page = _next_page(visit)
     try:
-        review.sign(database(), settings(), reference, parsed(int, typed("version")), signoff)
-    except review.Overtaken as error:
+        signing.sign(database(), reference, parsed(int, typed("version")), reading)
+    except Overtaken as error:
         return _page(_visit(reference), str(error)), 409
     except NotAllowed as error:
-        return _page(row, str(error), signoff), 400
+        return _page(visit, str(error), reading), 400
+    site().write_reports()
     # It takes too long on a large site to keep the grader waiting.
-    _INDEXER.submit(write_index, database(), settings().home)
+    _INDEXER.submit(site().write_index)
     flash(f"Signed visit {reference}.")
     if "stay" in request.form:
-        following = url_for(".show", reference=reference, **carried())
-    return redirect(following, 303)
+        next_page = url_for(".show", reference=reference, **carried())
+    return redirect(next_page, 303)
 
 
 @pages.post("/referral")
 def follow(reference: str) -> ResponseReturnValue:
     _visit(reference)
+    asked = following.Request(
+        step=parsed(Step, typed("step")) or abort(400),
+        actor=current_user.name,
+        clinic=current_user.clinic,
+        expected=typed("standing"),
+        day=parsed(date.fromisoformat, typed("day")),
+        note=typed("note"),
+    )
     try:
-        review.follow(
-            database(),
-            reference,
-            current_user.name,
-            expected=typed("standing"),
-            step=parsed(Step, typed("step")) or abort(400),
-            day=parsed(date.fromisoformat, typed("day")),
-            note=typed("note"),
-        )
+        following.follow(database(), reference, asked)
     except NotAllowed as error:
-        status = 409 if isinstance(error, review.Overtaken) else 400
-        return _page(_visit(reference), str(error)), status
+        return _page(_visit(reference), str(error)), 409 if isinstance(error, Overtaken) else 400
     return redirect(url_for(".show", reference=reference, **carried()), 303)
 
 
-def _visit(reference: str) -> Row:
+def _visit(reference: str) -> Visit:
     """Another clinic's visit looks the same as one that does not exist."""
     with database().read() as connection:
         return (
@@ -125,56 +124,61 @@ def _visit(reference: str) -> Row:
         ) or abort(404)
 
 
-def _exhibit(row: Row, result_id: int) -> ReportedPhotograph:
-    exhibits: list[ReportedPhotograph] = row.report.exhibits
-    return next((each for each in exhibits if each.result_id == result_id), None) or abort(404)
+def _photograph(visit: Visit, result_id: int) -> ReportedPhotograph:
+    found = (each for each in visit.report.photographs if each.result_id == result_id)
+    return next(found, None) or abort(404)
 
 
-def _sources(row: Row) -> dict[int, list[str]]:
+def _sources(visit: Visit) -> dict[int | None, list[str]]:
     return {
-        exhibit.result_id: [
-            url_for(".picture", reference=row.reference, result_id=exhibit.result_id, view=view)
+        each.result_id: [
+            url_for(".picture", reference=visit.reference, result_id=each.result_id, view=view)
             for view in ("preview", "heatmap")
         ]
-        for exhibit in row.report.exhibits
-        if exhibit.grade is not None
+        for each in visit.report.photographs
+        if each.grade is not None
     }
 
 
-def _reading(eye: Eye | None) -> Reading:
+def _eye_grade(eye: Eye | None) -> EyeGrade:
     quality = parsed(Quality, typed(f"{eye}-quality")) or abort(400)
     grade = parsed(lambda text: Grade(int(text)), typed(f"{eye}-grade"))
     # Grade 0 says that the eye is clear, which only a gradable photograph can.
     grade = {Quality.GRADABLE: grade, Quality.UNGRADABLE: grade or None}.get(quality)
-    return Reading(eye=eye, quality=quality, grade=grade, oedema=f"{eye}-oedema" in request.form)
+    return EyeGrade(eye=eye, quality=quality, grade=grade, oedema=f"{eye}-oedema" in request.form)
 
 
-def _following(row: Row) -> str:
+def _next_page(visit: Visit) -> str:
     with database().read() as connection:
-        reference = lists.after(connection, wanted(), row)
+        reference = lists.after(connection, wanted(), visit)
     if reference:
         return url_for(".show", reference=reference, **carried())
     return url_for("queue.listing", **carried())
 
 
-def _page(row: Row, refusal: str = "", entered: Signoff | None = None) -> str:
-    note("viewed", row.reference)
+def _page(visit: Visit, refusal: str = "", entered: Reading | None = None) -> str:
+    note("viewed", visit.reference)
     with database().read() as connection:
-        others = lists.other_visits(connection, row, current_user.clinic)
-        history = audit.changes_to(connection, row.reference)
+        others = lists.other_visits(connection, visit)
+        history = audit.changes_to(connection, visit.reference)
+        referral = referrals.of_patients(connection, [visit.patient]).get(visit.referral_id or 0)
+    visible = [each for each in others if current_user.clinic in (None, each.clinic)]
+    report = visit.report
     return render_template(
         "pages/visit.html",
-        row=row,
-        report=row.report,
-        sources=_sources(row),
-        others=others,
+        visit=visit,
+        report=report,
+        sources=_sources(visit),
+        others=visible,
         history=history,
-        readings=entered.readings if entered else review.starting_readings(row.report),
-        entered=entered or (row.report.signoff and replace(row.report.signoff, reason="")),
-        steps=[step for step in Step if row.state in step.starts],
-        standing=review.standing(row),
+        eye_grades=entered.eyes if entered else report.eye_grades,
+        entered=entered or (report.reading and replace(report.reading, reason="")),
+        referral=referral,
+        covered=following.covered_with(visit, visible),
+        steps=[step for step in Step if visit.state in step.starts],
+        standing=following.standing(visit, others),
         refusal=refusal,
-        following=_following(row),
+        next_page=_next_page(visit),
         carried=carried(),
         today=date.today(),
     )

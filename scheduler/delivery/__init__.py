@@ -1,23 +1,15 @@
-"""Mail to clinics: `planning` fills the outbox, and `delivery` empties it."""
+"""`planning` fills the outbox, and `loop` empties it through each channel."""
 
 from collections.abc import Callable
 
-from drcore.settings import Settings
-from drcore.store.database import Database
-from drcore.visits.routing import reroute
+from drcore.site.home import Site
 from scheduler.delivery.loop import deliver
+from scheduler.delivery.mail import MailChannel
 from scheduler.delivery.planning import plan
 
 
-def send_due(database: Database, settings: Settings, stopping: Callable[[], bool]) -> None:
-    if settings.mail.host:
-        plan(database, settings, at_once=False)
-        deliver(database, settings, at_once=False, stopping=stopping)
-
-
-def send_all(database: Database, settings: Settings) -> None:
-    """For when the work is drained: nothing more is coming, so nothing waits."""
-    if settings.mail.host:
-        reroute(database, settings)
-        plan(database, settings, at_once=True)
-        deliver(database, settings, at_once=True)
+def send(site: Site, *, at_once: bool, stopping: Callable[[], bool] = lambda: False) -> None:
+    """`at_once` is for when the work is drained: nothing more is coming, so nothing waits."""
+    if (mail := site.settings.mail).host:
+        plan(site.database, mail.digest_at, at_once=at_once)
+        deliver(site.database, MailChannel(site.database, mail), at_once=at_once, stopping=stopping)

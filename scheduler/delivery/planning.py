@@ -1,163 +1,152 @@
-"""Decides who is told what. Each decision and its outbox rows are one transaction."""
+"""Decides who is told what. Each visit and its messages change in one transaction."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import date, datetime
-from typing import Any
+from dataclasses import replace
+from datetime import date, datetime, time
+from functools import partial
 
 from sqlalchemy import Connection
 
-from drcore.archives.dates import day_due
+from drcore.clinical.corrections import changes
 from drcore.clinical.referral import FINISHED
-from drcore.clinical.report import Report
-from drcore.settings import Settings
-from drcore.store import outbox, site, visits
-from drcore.store import unsent as news
-from drcore.store.columns import Row, now
+from drcore.clinical.visit import Visit
+from drcore.monitoring.daily import day_due, is_done
+from drcore.settings.rules import Rules
+from drcore.store import outbox, site, unsent, visits
+from drcore.store.columns import now
 from drcore.store.database import Database
-from drcore.store.outbox import Delivery, Kind
+from drcore.store.messages import UNSENT, Delivery, Destination, Envelope, Kind, Message
+from scheduler.delivery.mail import MailChannel
 
 _BATCH = 100
 _VISITS_A_DIGEST = 50  # Gmail clips a message near 100 KB, so a longer digest comes in parts
+_MOST_DIGESTED = 20_000  # in a day, for one clinic; the rest follow on the next
+
+Told = tuple[Message, Delivery]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Inbox:
-    clinic: str
-    """Empty for the fallback address."""
-    addresses: tuple[str, ...]
-    notice_only: bool = False
+def destinations(rules: Rules, clinic_name: str) -> list[Destination]:
+    clinic = rules.addressed.get(clinic_name)
+    addresses = clinic.to if clinic else filter(None, [rules.fallback_to])
+    name, notice_only = (clinic.name, clinic.notice_only) if clinic else ("", False)
+    return [
+        Destination(channel=MailChannel.name, recipient=each, clinic=name, notice_only=notice_only)
+        for each in dict.fromkeys(addresses)
+    ]
 
 
-def inboxes(settings: Settings) -> dict[str, Inbox]:
-    fallback = settings.mail.fallback_to
-    return {"": Inbox(clinic="", addresses=(fallback,) if fallback else ())} | {
-        each.name: Inbox(
-            clinic=each.name, addresses=tuple(dict.fromkeys(each.to)), notice_only=each.notice_only
-        )
-        for each in settings.clinics
-        if each.to
-    }
+def plan(database: Database, digest_at: time, *, at_once: bool) -> None:
+    with database.read() as connection:
+        if not site.is_routed(connection):
+            return
+        rules, outdated = site.rules(connection), outbox.outdated(connection)
+    for start in range(0, len(outdated), _BATCH):
+        database.retrying(partial(_replan, rules, outdated[start : start + _BATCH]))
+    while database.retrying(partial(_announce_due, at_once)):
+        pass
+    day = date.today() if at_once else day_due(datetime.now(), digest_at)
+    for clinic in ("", *rules.addressed):
+        if destinations(rules, clinic):
+            database.retrying(partial(_digest, rules, clinic, day, at_once))
 
 
-def plan(database: Database, settings: Settings, *, at_once: bool) -> None:
-    known, signed_only = inboxes(settings), settings.mail.hold_until_signed
-    while True:
-        with database.alone() as connection:
-            rows = news.due(connection, None if at_once else now(), _BATCH, signed_only=signed_only)
-            for row in rows:
-                _announce(connection, row, known.get(row.clinic, known[""]))
-        if not rows:
-            break
-    day = date.today() if at_once else day_due(datetime.now(), settings.mail.digest_at)
-    for inbox in known.values():
-        with database.alone() as connection:
-            last = f"digest for {inbox.clinic}"
-            if inbox.addresses and site.fact(connection, last) < str(day):
-                whose = news.of_clinic(inbox.clinic, [name for name in known if name])
-                # A run that finds nothing leaves the day's digest to a later run.
-                if _digest(connection, inbox, whose, signed_only) or not at_once:
-                    site.set_fact(connection, last, str(day))
+def _replan(rules: Rules, ids: Sequence[int], connection: Connection) -> None:
+    """A message leaves only with the latest version, whatever made the new one."""
+    found = unsent.with_ids(connection, ids)
+    taken_back = [_take_back(connection, each, _addressees(rules, each))[0] for each in found]
+    visits.save(connection, [replace(each, deliver_at=now()) for each in taken_back])
 
 
-def _announce(connection: Connection, row: Row, inbox: Inbox) -> None:
-    report: Report = row.report
-    addresses = () if report.withdrawn else inbox.addresses
-    owed = report.assessment.urgency.refers and row.state not in FINISHED
-    heard, digested = _heard(connection, row, addresses)
-    for address in dict.fromkeys([*heard, *addresses]):
-        mails = heard.get(address, [])
-        about = _about(inbox)
-        if address not in addresses:
-            last = mails[-1]
-            about = {"clinic": last.clinic, "notice_only": True, "replaces": last.version}
-            _add(connection, Kind.RETRACTION, address, row, last.version, last.urgency, about)
-            digested = False
-        elif mails and not _same_news(mails[-1].report, report):
-            about["replaces"] = mails[-1].version
-            _add(connection, Kind.CORRECTION, address, row, row.version, row.urgency, about)
-        elif owed and all(mail.kind == Kind.DIGEST for mail in mails):  # a digest is no report
-            _add(connection, Kind.REPORT, address, row, row.version, row.urgency, about)
-    visits.change(connection, row.id, mail_due_at=None, digested=digested)
+def _announce_due(at_once: bool, connection: Connection) -> int:
+    rules = site.rules(connection)
+    due = unsent.due(connection, _BATCH, at_once=at_once, signed_only=rules.hold_until_signed)
+    visits.save(connection, [_announce(connection, each, _addressees(rules, each)) for each in due])
+    return len(due)
 
 
-def _heard(
-    connection: Connection, row: Row, addresses: Sequence[str]
-) -> tuple[dict[str, list[Row]], bool]:
-    """The mails that stand for each recipient, and whether the visit is still in a digest.
-
-    Mail that has not left and is no longer true is taken back.
-    """
-    heard: dict[str, list[Row]] = {}
-    digested = row.digested
-    for mail in outbox.told(connection, row.id):
-        if mail.kind == Kind.RETRACTION:
-            true = mail.recipient not in addresses
-        else:
-            true = mail.recipient in addresses and _same_news(mail.report, row.report)
-        if not true and mail.state in (Delivery.WAITING, Delivery.FAILED):
-            outbox.leave_out(connection, [row.id], mail.id)
-            digested &= mail.kind != Kind.DIGEST
-        elif mail.kind == Kind.RETRACTION:
-            heard.pop(mail.recipient, None)
-        else:
-            heard.setdefault(mail.recipient, []).append(mail)
-    return heard, digested
+def _addressees(rules: Rules, visit: Visit) -> dict[str, Destination]:
+    found = [] if visit.report.withdrawn else destinations(rules, visit.clinic)
+    return {each.recipient: each for each in found}
 
 
-def _same_news(told: Report, report: Report) -> bool:
-    return (told.assessment.urgency, told.identity.patient) == (
-        report.assessment.urgency,
-        report.identity.patient,
-    )
-
-
-def _add(
-    connection: Connection,
-    kind: Kind,
-    address: str,
-    row: Row,
-    version: int,
-    urgency: int,
-    about: dict[str, Any],
-) -> None:
-    item = {"visit_id": row.id, "version": version, "overdue": False}
-    outbox.add(
-        connection,
-        [item],
-        kind=kind,
-        recipient=address,
-        reference=row.reference,
-        urgency=urgency,
-        **about,
-    )
-
-
-def _digest(connection: Connection, inbox: Inbox, whose: Any, signed_only: bool) -> bool:
-    new = news.undigested(connection, whose, signed_only=signed_only)
-    for row in new:
-        visits.change(connection, row.id, digested=True)
-    late = news.overdue_urgent(connection, whose, date.today())
-    rows = list(dict.fromkeys([*late, *new]))
-    for start in range(0, len(rows), _VISITS_A_DIGEST):
-        part = rows[start : start + _VISITS_A_DIGEST]
-        items = [
-            {"visit_id": row.id, "version": row.version, "overdue": start + at < len(late)}
-            for at, row in enumerate(part)
-        ]
-        reference = str(date.today())
-        if len(rows) > _VISITS_A_DIGEST:
-            reference += (
-                f", part {start // _VISITS_A_DIGEST + 1} of {-(-len(rows) // _VISITS_A_DIGEST)}"
+def _announce(connection: Connection, visit: Visit, addressees: dict[str, Destination]) -> Visit:
+    visit, standing = _take_back(connection, visit, addressees)
+    urgency = visit.report.assessment.urgency
+    latest = Delivery(visit_id=visit.id, version=visit.version, report=visit.report)
+    for recipient in dict.fromkeys([*standing, *addressees]):
+        told = standing.get(recipient, [])
+        # A digest says less than a report, so it counts only where there has been no report.
+        reports = [each for each in told if each[0].kind is not Kind.DIGEST]
+        last = (reports or told)[-1] if told else None
+        if not (to := addressees.get(recipient)):
+            _retract(connection, *told[-1])
+            visit = replace(visit, digested=False)
+        elif last and changes(last[1].report, visit.report, in_digest=not reports):
+            envelope = Envelope(
+                to=to, kind=Kind.CORRECTION, reference=visit.reference, urgency=urgency
             )
-        about = _about(inbox) | {
-            "reference": reference,
-            "urgency": max(row.urgency for row in part),
-        }
-        for address in inbox.addresses:
-            outbox.add(connection, items, kind=Kind.DIGEST, recipient=address, **about)
-    return bool(rows)
+            outbox.add(connection, replace(envelope, replaces=last[1].version), [latest])
+        elif urgency.refers and visit.state not in FINISHED and not reports:
+            envelope = Envelope(to=to, kind=Kind.REPORT, reference=visit.reference, urgency=urgency)
+            outbox.add(connection, envelope, [latest])
+    return replace(visit, deliver_at=None)
 
 
-def _about(inbox: Inbox) -> dict[str, Any]:
-    return {"clinic": inbox.clinic, "notice_only": inbox.notice_only}
+def _take_back(
+    connection: Connection, visit: Visit, addressees: dict[str, Destination]
+) -> tuple[Visit, dict[str, list[Told]]]:
+    """Takes back what has not left and is no longer true. Returns what stands, by recipient."""
+    standing: dict[str, list[Told]] = {}
+    for message, delivery in outbox.history(connection, visit.id):
+        recipient = message.to.recipient
+        if message.kind is Kind.RETRACTION:
+            true = recipient not in addressees
+        else:
+            true = addressees.get(recipient) == message.to and delivery.version == visit.version
+        if not true and message.state in UNSENT:
+            outbox.leave_out(connection, [visit.id], message.id)
+            if message.kind is Kind.DIGEST and not delivery.overdue:
+                visit = replace(visit, digested=False)
+        elif message.kind is Kind.RETRACTION:
+            standing.pop(recipient, None)
+        else:
+            standing.setdefault(recipient, []).append((message, delivery))
+    return visit, standing
+
+
+def _retract(connection: Connection, last: Message, told: Delivery) -> None:
+    envelope = Envelope(
+        to=replace(last.to, notice_only=True),
+        kind=Kind.RETRACTION,
+        reference=told.report.reference,
+        urgency=told.report.assessment.urgency,
+        replaces=told.version,
+    )
+    outbox.add(connection, envelope, [replace(told, overdue=False)])
+
+
+def _digest(rules: Rules, clinic: str, day: date, at_once: bool, connection: Connection) -> None:
+    last = site.lock_fact(connection, fact := f"digest for {clinic}")
+    if is_done(day, date.fromisoformat(last) if last else None):
+        return
+    others, signed_only = list(rules.addressed), rules.hold_until_signed
+    new = unsent.undigested(connection, clinic, others, _MOST_DIGESTED, signed_only=signed_only)
+    visits.save(connection, [replace(each, digested=True) for each in new])
+    late = {
+        each.id: each for each in unsent.overdue_urgent(connection, clinic, others, date.today())
+    }
+    new.sort(key=lambda each: (-each.report.assessment.urgency, each.report.due_on))
+    listed = [
+        Delivery(visit_id=key, version=each.version, report=each.report, overdue=key in late)
+        for key, each in (late | {each.id: each for each in new}).items()
+    ]
+    parts = [listed[at : at + _VISITS_A_DIGEST] for at in range(0, len(listed), _VISITS_A_DIGEST)]
+    for number, part in enumerate(parts, start=1):
+        reference = f"{date.today()}" + f", part {number} of {len(parts)}" * (len(parts) > 1)
+        urgency = max(each.report.assessment.urgency for each in part)
+        for to in destinations(rules, clinic):
+            envelope = Envelope(to=to, kind=Kind.DIGEST, reference=reference, urgency=urgency)
+            outbox.add(connection, envelope, part)
+    # A run that finds nothing leaves the day's digest to a later run.
+    if listed or not at_once:
+        site.set_fact(connection, fact, str(day))

@@ -13,7 +13,7 @@ from scheduler.intake.walk import Walk, check_root
 
 
 @dataclass
-class Census:
+class Inventory:
     kinds: Counter[str] = field(default_factory=Counter)
     cameras: Counter[str] = field(default_factory=Counter)
     years: Counter[str] = field(default_factory=Counter)
@@ -22,22 +22,24 @@ class Census:
     unread_folders: list[tuple[str, str]] = field(default_factory=list)
 
 
-def take_census(settings: Settings, archive: Archive, advance: Callable[[int], object]) -> Census:
+def take_inventory(
+    settings: Settings, archive: Archive, advance: Callable[[int], object]
+) -> Inventory:
     check_root(archive.path, settings.home)
-    naming = Naming(archive)
+    naming = Naming(archive.naming)
     walk = Walk(archive.path, archive.exclude, settings.home)
-    census = Census(unread_folders=walk.unread)
+    inventory = Inventory(unread_folders=walk.unread)
     for done, entry in enumerate(walk):
         advance(done)
         try:
             header = Source(archive.path / entry.path, header_only=True).header
-        except UnusableFile as refusal:
-            census.kinds[f"{refusal.outcome}: {refusal}"] += 1
+        except UnusableFile as unusable:
+            inventory.kinds[f"{unusable.outcome}: {unusable}"] += 1
             continue
         identity = naming.identify(printable(entry.path), header)
-        census.kinds[header.kind] += 1
-        census.cameras[header.camera or "unknown"] += 1
-        census.years[str(identity.taken_on.year) if identity.taken_on else "unknown"] += 1
-        census.no_id += not identity.patient_id
-        census.no_eye += not identity.eye
-    return census
+        inventory.kinds[header.kind] += 1
+        inventory.cameras[header.camera or "unknown"] += 1
+        inventory.years[str(identity.taken_on.year) if identity.taken_on else "unknown"] += 1
+        inventory.no_id += not identity.patient_id
+        inventory.no_eye += not identity.eye
+    return inventory

@@ -73,7 +73,7 @@ class Walk:
                         continue
                     facts = entry.stat()
                 except OSError:
-                    yield Entry(path, -1, 0)  # screening gives it the reason
+                    yield Entry(path, 0, 0)  # screening finds the reason, and has it tried again
                 else:
                     latest = max(latest, facts.st_ctime)
                     yield Entry(path, facts.st_size, mtime_of(facts))

@@ -14,7 +14,7 @@ from tests.servers import wait_for
 
 
 def watcher(site):
-    return Watcher(site.settings, site.database, site.archives(), wake=None)
+    return Watcher(site.opened(), site.archives(), wake=None)
 
 
 @pytest.mark.parametrize(
@@ -40,8 +40,8 @@ def test_downtime_is_made_up_with_one_sweep(site):
 
 def test_a_night_passes_on_only_when_its_watcher_is_dead(any_site):
     day = datetime.now().date()
-    with any_site.database.alone() as connection:
-        facts.beat(connection, "a:1:1", role="watcher")
+    with any_site.database.write() as connection:
+        facts.beat(connection, facts.Service(process_id="a:1:1", role="watcher"))
         assert [facts.claim_night(connection, day, each) for each in ("a:1:1", "b:1:1")] == [
             True,
             False,

@@ -60,7 +60,7 @@ def test_plain_celery_works_and_sigterm_finishes_the_batch(site, redis, monkeypa
         send(worker.process.pid, signal.SIGTERM)
         assert worker.process.wait(50) == 0
     with site.database.read() as connection:
-        assert (queue.holders(connection), queue.backlog(connection) > 0) == ([], True)
+        assert (queue.busy_workers(connection), queue.backlog(connection) > 0) == ([], True)
     assert "Screening on" in worker.log.read_text()
 
 

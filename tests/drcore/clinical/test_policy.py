@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from drcore.clinical.advice import DEFAULT_POLICY, due_date
 from drcore.clinical.grades import Grade, Outcome
 from drcore.clinical.identity import Eye
-from drcore.clinical.policy import Photograph, Urgency, assess, counted_from, is_look_back
+from drcore.clinical.policy import Photograph, Urgency, assess
 
 DAY = date(2024, 1, 31)
 
@@ -75,17 +75,6 @@ def test_a_review_reason_brings_a_referral_forward():
     assessment = visit(good(Eye.LEFT, 2))
     assert assessment.urgency is Urgency.REFERRAL
     assert due_date(assessment, DAY, DEFAULT_POLICY) == date(2024, 2, 28)
-
-
-def test_a_wrong_clock_does_not_put_a_referral_off():
-    assert counted_from(date(2042, 1, 31), DAY) == counted_from(None, DAY) == DAY
-
-
-def test_only_old_or_first_undated_visits_are_look_back():
-    assert is_look_back(date(2023, 12, 31), DAY, first_sweep=False)
-    assert not is_look_back(date(2024, 1, 1), DAY, first_sweep=True)
-    assert is_look_back(None, DAY, first_sweep=True)
-    assert not is_look_back(None, DAY, first_sweep=False)
 
 
 EYES = st.sampled_from([*Eye, None])

@@ -13,13 +13,13 @@ def test_waiting_work_with_no_worker_is_an_alarm(site, monkeypatch):
     monkeypatch.setattr(alarms, "now", lambda: columns.now() + timedelta(days=2))
     assert "no worker" in site.alarms()[0]
     with site.database.write() as connection:
-        facts.beat(connection, "elsewhere:1:2", role="worker")
+        facts.beat(connection, facts.Service(process_id="elsewhere:1:2", role="worker"))
     assert "more than a day" in site.alarms()[0]
 
 
 def test_a_missed_night_is_an_alarm(site):
     for days, expected in ((3, 1), (0, 0)):
-        with site.database.alone() as connection:
+        with site.database.write() as connection:
             facts.claim_night(connection, TODAY - timedelta(days=days), "a:1:1")
             facts.finish_night(connection, TODAY - timedelta(days=days))
         assert sum("no sweep last night" in each for each in site.alarms()) == expected

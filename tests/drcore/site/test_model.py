@@ -6,10 +6,10 @@ from drcore.errors import JobError
 from drcore.model.bundle import open_bundle
 from drcore.model.screener import Screener
 from drcore.site import model as site_model
-from drcore.store import unsent as news
+from drcore.visits import releasing
 from tests.pictures import SICK
 from tests.servers import wait_for
-from worker.process import Station
+from worker.process import WorkerProcess
 
 
 @pytest.fixture(scope="module")
@@ -55,8 +55,7 @@ def test_a_new_models_corrections_are_held_until_released(
     relay.take()
     move_to(site, screener, monkeypatch)
     assert (relay.take(), "more urgent" in site.alarms()[0]) == ([], True)
-    with site.database.alone() as connection:
-        news.release_changes(connection, [])
+    releasing.release_changes(site.database, [], "me")
     site.screen()
     assert [each["Subject"][:15] for each in relay.take()] == ["Correction, now"]
     assert site.alarms() == []
@@ -65,11 +64,11 @@ def test_a_new_models_corrections_are_held_until_released(
 def test_a_worker_that_lacks_the_sites_model_does_no_work_and_says_so(site, lenient):
     site.visit("P1")
     site.sweep()
-    station = Station(site.settings, "cpu", 1)
-    station.drain(lambda: True)
+    process = WorkerProcess(site.settings, "cpu", 1)
+    process.drain(lambda: True)
     site.command("model", "use", lenient.bundle.folder)
     with pytest.raises(JobError, match=lenient.bundle.version):
-        station.drain(lambda: False)
+        process.drain(lambda: False)
     assert set(site.outcomes().values()) == {"waiting"}
     wait_for(lambda: any("The site's model is" in each for each in site.alarms()))
     site.command("status", "--check", status=1)

@@ -1,5 +1,4 @@
 import subprocess
-from functools import partial
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -7,7 +6,6 @@ from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 from drcore.errors import JobError
-from drcore.store import database
 from drcore.store.database import Database
 from drcore.store.tables import metadata
 from tests.site import COMMAND
@@ -20,16 +18,6 @@ def test_the_migrations_make_the_tables(any_site):
     # SQLite does not report an index's direction, so PostgreSQL alone checks that one.
     assert [each for each in differences if "visit_by_urgency" not in str(each)] == []
     assert any_site.database.sqlite or differences == []
-
-
-def test_an_older_database_is_brought_up_to_date_with_its_rows(any_site, monkeypatch):
-    with monkeypatch.context() as older:
-        older.setattr(database, "upgrade", partial(database.upgrade, revision="0001"))
-        any_site.visit("P1")
-        any_site.screen()
-    with Database(any_site.settings).read() as connection:
-        assert connection.scalar(text("SELECT version_num FROM alembic_version")) > "0001"
-    assert any_site.urgencies() == {"P1": "routine"}
 
 
 def test_processes_that_start_together_migrate_once(any_site):

@@ -8,11 +8,9 @@ import cv2
 import pytest
 import skimage.data
 
-from drcore.clinical.identity import Eye, Identity
+from drcore.clinical.identity import Eye
 from drcore.errors import JobError
-from drcore.store import archives, columns
-from drcore.store import grouping as placements
-from drcore.visits import correcting as corrections
+from drcore.store import archives, columns, grouping
 from tests.pictures import SICK, TODAY, dataset, dicom, encoded, eye, jpeg, numbered, saved
 
 REFERRED = ("referral", "urgent", "immediate")
@@ -201,13 +199,13 @@ def test_one_picture_under_many_patients_is_placed_without_revisiting_them(any_s
     for number in range(8):
         any_site.put(f"{number}.dcm", dicom(patient=f"P{number}"))
     any_site.screen()
-    rivals, rivals_of = [], placements.rivals_of
+    rivals, rivals_of = [], grouping.rivals_of
     monkeypatch.setattr(
-        placements, "rivals_of", lambda *given: rivals.extend(found := rivals_of(*given)) or found
+        grouping, "rivals_of", lambda *given: rivals.extend(found := rivals_of(*given)) or found
     )
     any_site.put("8.dcm", dicom(patient="P8")), any_site.put("copy.dcm", dicom(patient="P5"))
     any_site.screen()
-    assert [each.patient_id for each in rivals] == ["P0", "P1", "P5", "P8", "P5"]
+    assert [each.who.patient_id for each in rivals] == ["P0", "P1", "P5"]
     assert any_site.outcomes()["copy.dcm"] == "duplicate"
     assert all("another patient" in any_site.report(each) for each in any_site.visits())
     for path in set(any_site.archive.iterdir()) - {any_site.archive / "6.dcm"}:
@@ -255,10 +253,7 @@ def test_a_reassignment_survives_sweeps_and_renames(any_site):
     any_site.visit()
     any_site.put("stray.dcm", dicom(5, SICK, "P1", "L"))
     any_site.screen()
-    corrections.reassign(
-        any_site.database, "stray.dcm", Identity(patient_id="P2", eye=Eye.RIGHT), "me"
-    )
-    any_site.collect()
+    any_site.reassign("stray.dcm", patient_id="P2", eye=Eye.RIGHT)
     (any_site.archive / "stray.dcm").rename(any_site.archive / "renamed.dcm")
     any_site.screen()
     assert any_site.urgencies()["P1"] == "routine"
@@ -275,7 +270,7 @@ def test_an_erased_patient_leaves_no_trace_and_does_not_return(any_site):
     any_site.put("ZX81SECRET/cut.dcm", dicom(7, patient="ZX81SECRET")[:-900])
     any_site.visit("other", 2)
     any_site.screen()
-    assert corrections.erase(any_site.database, any_site.settings, "", "ZX81SECRET", "me") == 2
+    assert any_site.erase("ZX81SECRET") == 2
     any_site.put("again.dcm", dicom(0, SICK, "ZX81SECRET"))
     any_site.screen()
     assert any_site.urgencies() == {"other": "routine"}
@@ -288,7 +283,7 @@ def test_erasing_does_not_take_another_patients_photograph(site):
     site.visit("A"), site.visit("B")
     site.screen()
     with pytest.raises(JobError, match="another patient"):
-        corrections.erase(site.database, site.settings, "", "A", "me")
+        site.erase("A")
     assert set(site.urgencies()) == {"A", "B"}
 
 
@@ -361,8 +356,7 @@ def test_erasing_reaches_the_report_that_a_photograph_was_wrongly_in(any_site):
     any_site.put("SECRET.dcm", dicom(0, SICK))
     any_site.screen()
     (wrong,) = any_site.visits()
-    corrections.reassign(any_site.database, "SECRET.dcm", Identity(patient_id="P2"), "me")
-    any_site.collect()
-    corrections.erase(any_site.database, any_site.settings, "", "P2", "me")
+    any_site.reassign("SECRET.dcm", patient_id="P2")
+    any_site.erase("P2")
     page = (any_site.home / wrong["report"]).read_text()
     assert ("<img" in page, "SECRET" in page, "Replaced" in page) == (False, False, True)

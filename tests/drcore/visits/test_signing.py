@@ -1,11 +1,8 @@
 import pytest
 
-from drcore.clinical.identity import Eye, Identity
+from drcore.clinical.identity import Eye
 from drcore.clinical.reading import Quality
-from drcore.clinical.referral import Step
-from drcore.errors import JobError
-from drcore.visits import correcting as corrections
-from drcore.visits import signing as review
+from drcore.errors import JobError, Overtaken
 from tests.pictures import SICK, dicom
 
 
@@ -39,7 +36,7 @@ def test_two_graders_cannot_overwrite_each_other_unawares(any_site):
     any_site.screen()
     (opened,) = any_site.visits()
     any_site.sign(opened, 4, 0)
-    with pytest.raises(review.Overtaken):
+    with pytest.raises(Overtaken):
         any_site.sign(opened, 0, 0)
     assert any_site.urgencies() == {"P1": "immediate"}
 
@@ -86,8 +83,7 @@ def test_a_signed_grade_follows_its_photograph_to_the_right_patient(any_site):
     any_site.visit("P1")
     any_site.screen()
     any_site.sign(any_site.visits()[0], 4, 0)
-    corrections.reassign(any_site.database, "P1-0/a.dcm", Identity(patient_id="P2"), "me")
-    any_site.collect()
+    any_site.reassign("P1-0/a.dcm", patient_id="P2")
     assert any_site.urgencies()["P2"] == "immediate"
     assert [each["needs_review"] for each in any_site.visits()] == ["true"] * 2
 
@@ -96,16 +92,14 @@ def test_a_corrected_eye_reopens_a_signed_visit(site):
     site.visit("P1")
     site.screen()
     site.sign(site.visits()[0], 4, 0)
-    corrections.reassign(site.database, "P1-0/a.dcm", Identity(eye=Eye.LEFT), "me")
-    site.collect()
+    site.reassign("P1-0/a.dcm", eye=Eye.LEFT)
     assert [(each["urgency"], each["signed"]) for each in site.visits()] == [("immediate", "false")]
 
 
 def test_a_new_photograph_reopens_a_closed_referral(site):
     site.visit("P1", 0, SICK)
     site.screen()
-    closing = {"expected": "1 open None", "step": Step.CLOSE, "day": None, "note": "Declined"}
-    review.follow(site.database, site.visits()[0]["visit"], "me", **closing)
+    site.follow(site.visits()[0], "closed")
     site.put("more.dcm", dicom(4))
     site.screen()
     assert site.visits()[0]["state"] == "open"

@@ -1,6 +1,6 @@
 import pytest
 
-from drcore.accounts import logins as accounts
+from drcore.accounts import logins
 from tests.pictures import SICK
 from tests.site import PASSWORD
 
@@ -17,5 +17,5 @@ def clinics(any_site):
     any_site.visit("SOUTH1", 4, folder="south")
     any_site.screen()
     for name, clinic in (("grader", None), ("south", "South")):
-        accounts.add(any_site.database, any_site.settings, name, PASSWORD, clinic, "test")
+        logins.add(any_site.database, any_site.settings, name, PASSWORD, clinic, "test")
     return any_site

@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import delete, update
 
-from drcore.accounts import logins as accounts
+from drcore.accounts import logins
 from drcore.store import columns, tables
 from drscreen.web import create_app
 from tests.pictures import dicom
@@ -13,7 +13,7 @@ from tests.site import PASSWORD
 
 class Client:
     def __init__(self, site, name=None):
-        self.app = create_app(site.settings, site.database)
+        self.app = create_app(site.opened())
         self.browser = self.app.test_client()
         self.get = self.browser.get
         if name:
@@ -134,9 +134,9 @@ def test_a_session_ends_by_logout_by_idleness_and_with_its_account(clinics, monk
     stolen = first.browser.get_cookie("drscreen").value
     first.post("/logout")
     first.browser.set_cookie("drscreen", stolen)
-    accounts.remove(clinics.database, "south", "test")
+    logins.remove(clinics.database, "south", "test")
     assert [each.get("/").status_code for each in (first, second, third)] == [302, 200, 302]
-    monkeypatch.setattr(accounts, "now", lambda: columns.now() + accounts.IDLE * 1.1)
+    monkeypatch.setattr(logins, "now", lambda: columns.now() + logins.IDLE * 1.1)
     assert second.get("/").status_code == 302
 
 

@@ -1,7 +1,5 @@
 """Delivery, against a real SMTP server."""
 
-import csv
-import io
 import ssl
 import subprocess
 import threading
@@ -11,10 +9,8 @@ import pytest
 import trustme
 from aiosmtpd.smtp import AuthResult
 
-from drcore.reports.exports import export_outbox
 from drcore.settings.mail import Mail
-from scheduler.delivery import send_all, send_due
-from scheduler.delivery.relay import tls_for
+from scheduler.delivery.mail.relay import tls_for
 from tests.pictures import SICK, dicom
 from tests.servers import Relay, free_port
 from tests.site import COMMAND
@@ -30,17 +26,11 @@ def urgent(site):
 
 
 def outbox(site):
-    with site.database.read() as connection:
-        export_outbox(connection, out := io.StringIO())
-    return [row for row in csv.DictReader(io.StringIO(out.getvalue())) if row["kind"] != "digest"]
+    return [row for row in site.outbox() if row["kind"] != "digest"]
 
 
 def states(site):
     return [row["state"] for row in outbox(site)]
-
-
-def send(site):
-    send_all(site.database, site.settings)
 
 
 def secured(site, monkeypatch, tls, certified="127.0.0.1", trusted=True, password="hunter2"):
@@ -71,7 +61,7 @@ def secured(site, monkeypatch, tls, certified="127.0.0.1", trusted=True, passwor
 @pytest.mark.parametrize("tls", ["starttls", "implicit"])
 def test_mail_goes_over_tls_with_a_login(site, urgent, monkeypatch, tls):
     with secured(site, monkeypatch, tls) as relay:
-        send(site)
+        site.send()
         assert (len(relay.take()), states(site), site.alarms()) == (2, ["sent"], [])
 
 
@@ -86,7 +76,7 @@ def test_mail_goes_over_tls_with_a_login(site, urgent, monkeypatch, tls):
 )
 def test_a_bad_certificate_or_password_sends_nothing(site, urgent, monkeypatch, tls, fault, cause):
     with secured(site, monkeypatch, tls, **fault) as relay:
-        send(site)
+        site.send()
         assert (relay.take(), states(site)) == ([], ["waiting"])
     (alarm,) = site.alarms()
     assert cause in alarm
@@ -99,7 +89,7 @@ def test_only_loopback_goes_without_tls(site, urgent, relay, monkeypatch):
         "starttls"
     ] * 3
     monkeypatch.setenv("DRSCREEN_MAIL__TLS", "starttls")
-    send(site)
+    site.send()
     assert (relay.take(), "STARTTLS" in site.alarms()[0]) == ([], True)
 
 
@@ -108,7 +98,7 @@ def test_one_refused_recipient_is_an_alarm_and_the_other_is_served(site, urgent,
         '[[clinics]]\nname = "c"\nto = ["bad@example.org", "good@example.org"]\nfolders = "P1-0"'
     )
     relay.on_rcpt = lambda address: "550 no such user" if "bad" in address else None
-    site.screen(), send(site)
+    site.screen(), site.send()
     assert [(row["state"], row["reply"], row["attempts"]) for row in outbox(site)] == [
         ("failed", "550 no such user", "1"),
         ("sent", "250 queued", "1"),
@@ -119,17 +109,17 @@ def test_one_refused_recipient_is_an_alarm_and_the_other_is_served(site, urgent,
 @pytest.mark.parametrize("stage", ["on_rcpt", "on_data"])
 def test_a_temporary_failure_backs_off_but_a_run_tries_at_once(site, urgent, relay, stage):
     setattr(relay, stage, lambda _: "451 try later")
-    send(site)
+    site.send()
     setattr(relay, stage, lambda _: None)
-    send_due(site.database, site.settings, lambda: False)
+    site.send(at_once=False)
     assert (states(site), site.alarms()) == (["waiting"], [])
-    send(site)
+    site.send()
     assert states(site) == ["sent"]
 
 
 def test_a_refused_message_can_be_previewed_and_sent_again(site, urgent, relay):
     relay.on_data = lambda _: "554 looks like spam"
-    send(site)
+    site.send()
     relay.on_data = lambda _: None
     assert "1,failed,report" in site.command("mail", "list").stdout
     site.command("mail", "preview", 1, "one.eml")
@@ -143,9 +133,9 @@ def test_a_refused_message_can_be_previewed_and_sent_again(site, urgent, relay):
 
 def test_a_drop_after_data_is_unknown_and_is_not_sent_again(site, urgent, relay):
     relay.on_data = lambda server: server.transport.abort()
-    send(site)
+    site.send()
     assert len(relay.take()) == 2
-    send(site)
+    site.send()
     assert (relay.take(), states(site)) == ([], ["unknown"])
     assert "may not have arrived" in site.alarms()[0]
 
@@ -157,7 +147,7 @@ def test_a_kill_in_mid_send_is_unknown_and_is_not_sent_again(site, urgent, relay
     started.set()
     run.wait()
     relay.on_data = lambda _: None
-    send(site)
+    site.send()
     assert (len(relay.take()), states(site)) == (2, ["unknown"])
 
 
@@ -166,7 +156,7 @@ def test_two_senders_send_each_mail_once(any_site, relay):
         any_site.put(f"{number}.dcm", dicom(0, SICK, f"P{number}", mark=number))
     any_site.screen(mail=False)
     with ThreadPoolExecutor(2) as threads:
-        list(threads.map(send, [any_site] * 2))
+        list(threads.map(any_site.send, [True] * 2))
     subjects = [each["Subject"] for each in relay.take()]
     assert len(subjects) == len(set(subjects)) == 13
 

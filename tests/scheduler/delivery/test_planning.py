@@ -5,11 +5,8 @@ from datetime import date, timedelta
 
 import pytest
 
-from drcore.clinical.identity import Identity
-from drcore.store import columns
-from drcore.visits import correcting as corrections
-from scheduler.delivery import loop as delivery
-from scheduler.delivery import planning, send_due
+from drcore.store import columns, unsent
+from scheduler.delivery import planning, resending
 from tests.pictures import SICK, TODAY, dicom
 from tests.site import words
 
@@ -96,9 +93,9 @@ def test_the_watcher_waits_for_a_visits_other_files(site, relay, monkeypatch, bo
     site.screen(mail=False)
     for later, expected in ((minutes - 1, 0), (minutes + 1, 1)):
         monkeypatch.setattr(
-            planning, "now", lambda later=later: columns.now() + timedelta(minutes=later)
+            unsent, "now", lambda later=later: columns.now() + timedelta(minutes=later)
         )
-        send_due(site.database, site.settings, lambda: False)
+        site.send(at_once=False)
         assert len(reports(relay.take())) == expected
 
 
@@ -133,8 +130,8 @@ def test_a_mail_that_has_not_left_is_not_sent_once_it_is_wrong(any_site, relay):
     relay.on_rcpt = lambda _: "451 later"
     any_site.put("a.dcm", dicom(0, SICK, "WRONG")), any_site.put("b.dcm", dicom(1, SICK, "GONE"))
     any_site.screen()
-    corrections.reassign(any_site.database, "a.dcm", Identity(patient_id="RIGHT"), "me")
-    corrections.erase(any_site.database, any_site.settings, "", "GONE", "me")
+    any_site.reassign("a.dcm", patient_id="RIGHT")
+    any_site.erase("GONE")
     relay.on_rcpt = lambda _: None
     any_site.screen()
     assert re.findall("WRONG|RIGHT|GONE", " ".join(map(said, relay.take()))) == ["RIGHT"] * 2
@@ -182,7 +179,7 @@ def test_an_overdue_urgent_referral_is_an_alarm_and_heads_every_digest(site, rel
     assert relay.take()[-1]["Subject"].endswith("1 overdue")
     assert site.alarms() == ["Urgent referrals that are overdue: 1."]
     monkeypatch.setattr(
-        planning, "date", type("Tomorrow", (), {"today": lambda: TODAY + timedelta(days=1)})
+        planning, "date", type("Tomorrow", (date,), {"today": lambda: TODAY + timedelta(days=1)})
     )
     site.screen()
     (digest,) = relay.take()
@@ -234,11 +231,10 @@ def test_the_watcher_corrects_at_once_and_a_dismissed_mail_counts_as_told(site, 
     site.visit("P1", 0, SICK)
     relay.on_rcpt = lambda _: "451 later"
     site.screen()
-    delivery.dismiss(site.database, 1, "me")
+    resending.dismiss(site.database, 1, "me")
     relay.on_rcpt = lambda _: None
-    corrections.reassign(site.database, "P1-0/a.dcm", Identity(patient_id="P2"), "me")
-    site.collect()
-    send_due(site.database, site.settings, lambda: False)
+    site.reassign("P1-0/a.dcm", patient_id="P2")
+    site.send(at_once=False)
     assert subjects(relay.take()) == ["correction, now review: screening report"]
 
 

@@ -6,21 +6,18 @@ import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from drcore.errors import JobError
 from drcore.settings.mail import Mail
+from scheduler.delivery.channel import ChannelFault
 
 TIMEOUT = 60  # seconds
-
-
-class RelayFault(JobError):
-    """No mail can go for now, whatever it holds."""
+TIMEOUT_AFTER_TEXT = 600  # RFC 5321, 4.5.3.2.6: giving up sooner sends mail twice
 
 
 @contextmanager
 def session(mail: Mail) -> Iterator[smtplib.SMTP]:
-    """Secured and logged in. A failure of the relay, then or later, is a `RelayFault`."""
+    """Secured and logged in. A failure of the relay, then or later, is a `ChannelFault`."""
     if not mail.host:
-        raise RelayFault("Mail is off. Set DRSCREEN_MAIL__HOST and DRSCREEN_MAIL__SENDER.")
+        raise ChannelFault("Mail is off. Set DRSCREEN_MAIL__HOST and DRSCREEN_MAIL__SENDER.")
     smtp: smtplib.SMTP | None = None
     try:
         # Without a context of our own, smtplib accepts any certificate.
@@ -42,14 +39,22 @@ def session(mail: Mail) -> Iterator[smtplib.SMTP]:
         with suppress(OSError):
             smtp.quit()
     except UnicodeError:
-        raise RelayFault("The mail host, username and password must be plain ASCII.") from None
+        raise ChannelFault("The mail host, username and password must be plain ASCII.") from None
     except OSError as error:  # smtplib's and ssl's errors are all OSErrors
-        raise RelayFault(
+        raise ChannelFault(
             f"The mail relay {mail.host}:{mail.port} failed: {describe(error)}"
         ) from None
     finally:
         if smtp:
             smtp.close()
+
+
+def send_text(smtp: smtplib.SMTP, text: bytes) -> tuple[int, bytes]:
+    assert smtp.sock
+    smtp.sock.settimeout(TIMEOUT_AFTER_TEXT)
+    answer = smtp.data(text)
+    smtp.sock.settimeout(TIMEOUT)
+    return answer
 
 
 def tls_for(mail: Mail) -> str | None:
@@ -84,4 +89,4 @@ def _password(mail: Mail) -> str:
     try:
         return mail.password_file.read_text("utf-8").rstrip("\r\n")
     except OSError as error:
-        raise RelayFault(f"{mail.password_file} cannot be read: {error.strerror}.") from error
+        raise ChannelFault(f"{mail.password_file} cannot be read: {error.strerror}.") from error

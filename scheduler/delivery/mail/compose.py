@@ -1,7 +1,6 @@
-"""Writes an outbox row as a message. No header holds anything that came from a file."""
+"""Writes a message as a mail. No header holds anything that came from a file."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import formatdate
@@ -9,50 +8,53 @@ from secrets import token_hex
 from typing import Any
 
 from css_inline import inline
-from sqlalchemy import Connection
 
+from drcore.clinical.corrections import changes
 from drcore.clinical.policy import Urgency
 from drcore.errors import JobError
 from drcore.reports.render import render
-from drcore.store import visits
-from drcore.store.columns import Row
-from drcore.store.outbox import Kind
+from drcore.store import evidence, outbox
+from drcore.store.database import Database
+from drcore.store.evidence import Pictures
+from drcore.store.messages import Delivery, Kind, Message
 
-_PHOTOGRAPHS_A_MAIL = 12  # keeps the markup under 100 KB
 
-
-def compose(connection: Connection, mail: Row, items: Sequence[Row], sender: str) -> EmailMessage:
-    if not items:
+def compose(
+    database: Database, mail: Message, deliveries: Sequence[Delivery], sender: str
+) -> EmailMessage:
+    if not deliveries:
         raise JobError(
             f"Mail {mail.id} is empty: its visits were erased, or changed before it left."
         )
     facts: dict[str, Any] = {"mail": mail}
-    pictures: dict[str, bytes] = {}
-    if mail.kind == Kind.DIGEST:
+    attached: dict[str, bytes] = {}
+    if mail.kind is Kind.DIGEST:
         template = "digest"
         ranked = sorted(
-            items, key=lambda item: (-item.report.assessment.urgency, item.report.due_on)
+            deliveries, key=lambda it: (-it.report.assessment.urgency, it.report.due_on)
         )
-        facts["overdue"] = [item.report for item in ranked if item.overdue]
-        facts["new"] = [item.report for item in ranked if not item.overdue]
+        facts["overdue"] = [each.report for each in ranked if each.overdue]
+        facts["new"] = [each.report for each in ranked if not each.overdue]
         worst = ranked[0].report.assessment.urgency
         subject = f"Screening digest {mail.reference}: most urgent is {worst.words.lower()}"
         subject += f", {len(facts['overdue'])} overdue" if facts["overdue"] else ""
     else:
-        template = "notice" if mail.notice_only else "report"
-        report = items[0].report
-        shown = replace(report, exhibits=report.exhibits[:_PHOTOGRAPHS_A_MAIL])
-        facts |= {"report": report, "shown": shown, "version": items[0].version, "sources": {}}
-        if not mail.notice_only:
-            facts["sources"] = _sources(visits.pictures(connection, shown), mail.token, pictures)
-        subject = _subject(Kind(mail.kind), report.assessment.words, mail.reference)
-    message = envelope(sender, mail.recipient, subject, mail.token)
-    if mail.urgency >= Urgency.URGENT and mail.kind != Kind.DIGEST:
+        template = "notice" if mail.to.notice_only else "report"
+        [only] = deliveries
+        report = only.report
+        with database.read() as connection:
+            pictures = evidence.pictures(connection, () if mail.to.notice_only else report.pictured)
+            told = outbox.replaced(connection, only.visit_id, mail.replaces or only.version)
+        facts |= {"report": report, "version": only.version, "changes": changes(told, report)}
+        facts["sources"] = _sources(pictures, mail.token, attached)
+        subject = _subject(mail.kind, report.assessment.words, mail.reference)
+    message = envelope(sender, mail.to.recipient, subject, mail.token)
+    if mail.urgency >= Urgency.URGENT and mail.kind is not Kind.DIGEST:
         message["Importance"] = "high"
     message.set_content(render(f"mail/{template}.txt", **facts))
     message.add_alternative(inline(render(f"mail/{template}.html", **facts)), "html")
     html: Any = message.get_body(["html"])
-    for name, data in pictures.items():
+    for name, data in attached.items():
         html.add_related(data, "image", "jpeg", cid=f"<{name}>", disposition="inline")
     return message
 
@@ -75,14 +77,15 @@ def _subject(kind: Kind, urgency: str, reference: str) -> str:
 
 
 def _sources(
-    stored: dict[int, tuple[bytes, bytes]], token: str, pictures: dict[str, bytes]
+    stored: Mapping[int, Pictures], token: str, attached: dict[str, bytes]
 ) -> dict[int, list[str]]:
-    """Fills `pictures` by content ID, because mail clients drop pictures in data URIs."""
+    """Fills `attached` by content ID, because mail clients drop pictures in data URIs."""
     from drcore.imaging.evidence import overlay  # OpenCV is slow to import
 
     sources = {}
-    for number, (result_id, (preview, heatmap)) in enumerate(stored.items()):
-        pair = {f"p{number}@{token}": preview, f"h{number}@{token}": overlay(preview, heatmap)}
-        pictures |= pair
+    for number, (result_id, each) in enumerate(stored.items()):
+        heatmap = overlay(each.preview, each.heatmap)
+        pair = {f"p{number}@{token}": each.preview, f"h{number}@{token}": heatmap}
+        attached |= pair
         sources[result_id] = [f"cid:{name}" for name in pair]
     return sources

@@ -1,0 +1,56 @@
+"""Is this the same person, on the day stated? Each doubt is a reason for review."""
+
+from collections.abc import Sequence
+
+from drcore.clinical.grades import Grade, Outcome
+from drcore.clinical.identity import Identity, is_placeholder, is_same_person, names_agree
+from drcore.clinical.report import Report
+from drcore.clinical.visit import Evidence
+
+TWO_BIRTH_DATES = "This patient ID appears with more than one date of birth."
+
+
+def standing(files: Sequence[Evidence]) -> Sequence[Evidence]:
+    return [file for file in files if not file.overwritten] or files
+
+
+def identities(files: Sequence[Evidence]) -> list[Identity]:
+    """A picture of something else says who the patient is only when it is all there is."""
+    files = standing(files)
+    fundus = [file for file in files if file.photograph.outcome is not Outcome.NOT_FUNDUS]
+    return [file.identity for file in fundus or files[:1]]
+
+
+def doubts_about(files: Sequence[Evidence], *, birth_dates: int) -> tuple[str, ...]:
+    """`birth_dates` is how many different ones the patient has, in all their visits."""
+    current, stated = standing(files), identities(files)
+    worst_now = max(Grade.MILD, *(file.photograph.grade or 0 for file in current))
+    doubts = {
+        "The same photograph is also filed under another patient.": any(
+            file.shared and file.photograph.grade is not None for file in current
+        ),
+        "This visit's study also holds another patient ID.": any(
+            file.study_shared for file in current
+        ),
+        TWO_BIRTH_DATES: birth_dates > 1,
+        "This visit's files carry different patient names.": not names_agree(
+            each.patient_name for each in stated
+        ),
+        "A file's header and the manifest name different patients.": any(
+            each.disputed for each in stated
+        ),
+        "A photograph that was graded worse has been overwritten in the archive.": any(
+            (file.photograph.grade or 0) > worst_now for file in files
+        ),
+    }
+    dates = sorted({each.date_doubt for each in stated} - {""})
+    return (
+        *(doubt for doubt, holds in doubts.items() if holds),
+        *(f"The photograph's date is not trusted: {why}." for why in dates),
+    )
+
+
+def surely_one_patient(one: Report, other: Report) -> bool:
+    """For two visits that are filed under one patient."""
+    doubtful = one.doubts or other.doubts or is_placeholder(one.identity.patient_id)
+    return not doubtful and is_same_person(one.identity, other.identity)

@@ -1,0 +1,42 @@
+"""Does a later visit supersede this one?"""
+
+from datetime import date
+
+from drcore.clinical.dates import implausible
+from drcore.clinical.doubts import surely_one_patient
+from drcore.clinical.identity import Eye
+from drcore.clinical.policy import Urgency, worst
+from drcore.clinical.reading import Quality
+from drcore.clinical.report import Report
+
+
+def supersedes(later: Report, earlier: Report) -> bool:
+    """For two visits of one patient, of which the earlier is held and was never booked."""
+    if later.withdrawn or earlier.withdrawn or not surely_one_patient(later, earlier):
+        return False
+    before, after = _trusted_day(earlier), _trusted_day(later)
+    if not (before and after and before < after):
+        return False
+    seen_again = {each.eye for each in later.eye_grades if each.quality is Quality.GRADABLE}
+    if not _eyes_at_stake(earlier) <= seen_again:
+        return False
+    urgency = earlier.assessment.urgency
+    if urgency < Urgency.URGENT or later.assessment.urgency >= urgency:
+        return True
+    return bool(later.reading and later.signed and earlier.key in later.reading.visits_shown)
+
+
+def _trusted_day(report: Report) -> date | None:
+    """Asked again, since a decision keeps to the rules of the day that it was made."""
+    day = report.identity.day
+    return day if day == report.counted_from and not implausible(report.identity) else None
+
+
+def _eyes_at_stake(report: Report) -> set[Eye]:
+    """Those that made its urgency, or that refer. Both, where no one eye explains it."""
+    urgency = report.assessment.urgency
+    unmarked = worst([each for each in report.unseen if not each.eye])
+    found = {each.eye: each.urgency for each in report.eye_grades}
+    if unmarked.refers or urgency == unmarked or urgency not in found.values():
+        return set(Eye)
+    return {eye for eye in Eye if eye not in found or found[eye] == urgency or found[eye].refers}

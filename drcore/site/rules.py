@@ -1,0 +1,43 @@
+"""Applies the home folder's settings to the database, where every process reads them."""
+
+from drcore.clinical.referral import SYSTEM
+from drcore.settings import Settings
+from drcore.settings.rules import Rules
+from drcore.store import audit, locks, site, visits
+from drcore.store.database import Database
+from drcore.visits.routing import reroute
+
+_UNLISTED = (
+    "The settings list no clinics, so the site's clinics stay as they were. "
+    "List them, or to remove them all, set `clinics = []`."
+)
+
+
+def apply_settings(database: Database, settings: Settings) -> None:
+    with database.write() as connection:
+        locks.take(connection, ["rules"])
+        stored = site.stored_rules(connection)
+        has_clinics = bool(stored.clinics) if stored else visits.any_has_clinic(connection)
+        unlisted = has_clinics and "clinics" not in settings.model_fields_set
+        site.set_fault(connection, "clinics", _UNLISTED if unlisted else "")
+        if unlisted and not stored:
+            return
+        wanted = _wanted(settings, stored) if stored else settings.rules
+        if wanted != stored:
+            site.set_rules(connection, wanted)
+            before = stored or Rules()
+            if changed := [
+                name
+                for name in Rules.model_fields
+                if getattr(wanted, name) != getattr(before, name)
+            ]:
+                audit.record(connection, SYSTEM, "applied settings", detail=", ".join(changed))
+    reroute(database)
+
+
+def _wanted(settings: Settings, stored: Rules) -> Rules:
+    """A shell may lack the service's variables, and its silence must not reroute the site."""
+    unsaid = {"clinics"} - settings.model_fields_set
+    if not settings.mail.host:
+        unsaid |= {"fallback_to", "hold_until_signed"} - settings.mail.model_fields_set
+    return settings.rules.model_copy(update={name: getattr(stored, name) for name in unsaid})

@@ -1,0 +1,108 @@
+"""What a decision is made from."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from sqlalchemy import BindParameter, Connection, bindparam, func, select
+
+from drcore.clinical.grades import Outcome
+from drcore.clinical.report import ReportedPhotograph
+from drcore.clinical.visit import Evidence
+from drcore.store.tables import archive, file, photograph, result, visit
+from drcore.store.visits import REGROUPING
+
+_other = file.alias()
+_IDS: BindParameter[list[int]] = bindparam("ids", expanding=True)
+_SHARED = select(_other.c.id).where(
+    _other.c.digest == file.c.digest, _other.c.visit_id != file.c.visit_id
+)
+STUDY_SHARED = (file.c.patient_id != "") & select(_other.c.id).where(
+    _other.c.study == file.c.study,
+    _other.c.patient_id != file.c.patient_id,
+    _other.c.patient_id != "",
+    _other.c.visit_id.is_not(None),
+).exists()
+_EVIDENCE = (
+    select(*file.c["visit_id", "path", "identity", "digest", "result_id", "overwritten", "reason"])
+    .add_columns(*file.c["header", "found_at"], archive.c.name.label("archive"))
+    .add_columns(photograph.c.signed_urgency, *result.c["outcome", "model", "scores", "grade"])
+    .add_columns(_SHARED.exists().label("shared"), STUDY_SHARED.label("study_shared"))
+    .select_from(file.join(archive))
+    .outerjoin(photograph, file.c.digest == photograph.c.digest)
+    .outerjoin(result, file.c.result_id == result.c.id)
+    .where(file.c.visit_id.in_(_IDS))
+    .order_by(file.c.id)
+)
+_REGROUPING = select(visit.c.id).where(visit.c.id.in_(_IDS), REGROUPING)
+_BIRTH_DATES = (
+    select(visit.c.patient, func.count(file.c.birth_date.distinct()))
+    .select_from(visit.join(file))
+    .where(visit.c.patient.in_(_IDS))
+    .group_by(visit.c.patient)
+)
+_PICTURES = (
+    select(result.c.id, photograph.c.preview, result.c.heatmap)
+    .join(photograph)
+    .where(result.c.id.in_(_IDS))
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pictures:
+    preview: bytes
+    heatmap: bytes
+
+
+def of_visits(connection: Connection, ids: Collection[int]) -> dict[int, list[Evidence]]:
+    found = defaultdict(list)
+    for row in connection.execute(_EVIDENCE, {"ids": list(ids)}):
+        graded = row.grade is not None
+        reported = ReportedPhotograph(
+            eye=row.identity.eye,
+            outcome=row.outcome or Outcome.UNREADABLE,
+            grade=row.grade,
+            unsure=graded and row.scores.unsure,
+            path=row.path,
+            reason=row.reason,
+            digest=row.digest or "",
+            result_id=row.result_id,
+            model=row.model or "",
+            scores=row.scores if graded else None,
+        )
+        found[row.visit_id].append(
+            Evidence(
+                photograph=reported,
+                identity=row.identity,
+                header=row.header,
+                archive=row.archive,
+                found_at=row.found_at,
+                overwritten=row.overwritten,
+                shared=bool(row.shared),
+                study_shared=bool(row.study_shared),
+                signed_urgency=row.signed_urgency,
+            )
+        )
+    return dict(found)
+
+
+def birth_dates(connection: Connection, patients: Collection[int]) -> dict[int, int]:
+    """How many different ones each patient has."""
+    return dict(connection.execute(_BIRTH_DATES, {"ids": list(patients)}).all())
+
+
+def regrouping(connection: Connection, ids: Collection[int]) -> set[int]:
+    """The visits whose evidence is not known, because one of their files has just changed."""
+    return set(connection.scalars(_REGROUPING, {"ids": list(ids)}))
+
+
+def pictures(
+    connection: Connection, photographs: Collection[ReportedPhotograph]
+) -> dict[int, Pictures]:
+    """By result. A picture that is not of a retina has none, and nor has an erased one."""
+    ids = [each.result_id for each in photographs if each.grade is not None]
+    return {
+        result_id: Pictures(preview=preview, heatmap=heatmap)
+        for result_id, preview, heatmap in connection.execute(_PICTURES, {"ids": ids})
+        if preview
+    }

@@ -1,0 +1,103 @@
+"""Erases a patient."""
+
+import secrets
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import partial
+from hashlib import sha256
+
+from sqlalchemy import Connection
+
+from drcore.clinical.identity import is_same_person
+from drcore.clinical.visit import Visit
+from drcore.errors import JobError
+from drcore.store import audit, erasure, grouping, pages, patients, site, visits
+from drcore.store.database import Database
+from drcore.store.erasure import Version
+from drcore.store.grouping import File
+
+
+def issuer_of(database: Database, patient_id: str, chosen: str | None) -> str:
+    with database.read() as connection:
+        issuers = erasure.issuers_of(connection, patient_id, chosen) if patient_id else []
+    if not issuers:
+        raise JobError("No patient has that ID. It must match exactly, with any leading zeros.")
+    if len(issuers) > 1:
+        raise JobError(f"That ID has several issuers. Choose with --issuer from {issuers}.")
+    return issuers[0]
+
+
+def erase(database: Database, issuer: str, patient_id: str, actor: str) -> int:
+    """Returns how many visits. Their reports' files are then due to be deleted."""
+    erased = database.retrying(partial(_erase, issuer, patient_id, actor))
+    database.purge_log()
+    return erased
+
+
+def fingerprint(file: File) -> str:
+    """Knows a file again by what it says of its patient, since a damaged one has no photograph."""
+    who, header = file.who, file.header
+    said = who.patient_id, str(who.taken_on), str(who.eye), header.study, header.instance
+    return sha256(repr(said).encode()).hexdigest()
+
+
+def _erase(issuer: str, patient_id: str, actor: str, connection: Connection) -> int:
+    namesakes = list(patients.with_id(connection, patient_id))
+    patients.lock(connection, [each.id for each in namesakes])
+    files = erasure.files_of(connection, issuer, patient_id)
+    if any(file.who.patient not in (None, (issuer, patient_id)) for file in files):
+        raise JobError(
+            "One of this patient's photographs is also filed under another patient. "
+            "Settle whose it is with `drscreen reassign`, then erase."
+        )
+    digests = {file.digest for file in files if file.digest}
+    shown = erasure.showing(connection, digests)
+    own = {each.id for each in namesakes if each.issuer == issuer}
+    concerned = (
+        own | {each.patient for each in shown} | {file.patient for file in files if file.patient}
+    )
+    patients.lock(connection, concerned)
+    theirs = visits.of_patients(connection, concerned)
+
+    erasure.bury(connection, digests | {fingerprint(file) for file in files if file.who.patient})
+    erasure.erase_files(connection, files)
+    holding = {file.visit_id for file in files if file.visit_id}
+    touched = holding | {each.visit_id for each in shown}
+    gone = {
+        each.id: each
+        for each in theirs
+        if each.patient.id in own or (each.id in touched and _was_theirs(connection, each, files))
+    }
+    erasure.erase_visits(connection, gone, {*namesakes, *(each.patient for each in gone.values())})
+    _blank_out(connection, [each for each in shown if each.visit_id not in gone], digests)
+    visits.mark_stale(connection, holding)
+    grouping.mark_studies_stale(connection, {file.study for file in files if file.study})
+    pages.request(connection, [(each.reference, each.version) for each in gone.values()])
+    site.set_fact(connection, "last erasure", secrets.token_hex(8))
+    for each in gone.values():
+        audit.record(connection, actor, "erased", each.reference)
+    return len(gone)
+
+
+def _was_theirs(connection: Connection, visit: Visit, files: Sequence[File]) -> bool:
+    """An empty visit that was the same person's, before their ID was known or put right."""
+    if grouping.file_ids(connection, visit.id):
+        return False
+    if not (visit.patient.patient_id and visit.decision):
+        return True
+    return any(is_same_person(visit.report.identity, file.who) for file in files)
+
+
+def _blank_out(
+    connection: Connection, versions: Sequence[Version], digests: Collection[str]
+) -> None:
+    """In the reports of other patients, where the photographs were filed by mistake."""
+    for each in versions:
+        left = tuple(
+            replace(shown, path="", scores=None) if shown.digest in digests else shown
+            for shown in each.report.photographs
+        )
+        visits.relabel(
+            connection, each.visit_id, each.version, replace(each.report, photographs=left)
+        )
+    pages.request(connection, [(each.report.reference, each.version) for each in versions])
