@@ -17,7 +17,7 @@ from drcore.reports import exports
 from drcore.settings import load_settings
 from drcore.site import home
 from drcore.site.rules import apply_settings
-from drcore.store import lists
+from drcore.store import lists, referrals
 from drcore.visits import correcting, erasing, following, signing
 from scheduler.collector import Collector
 from scheduler.delivery import send
@@ -115,6 +115,11 @@ class Site:
     def record(self, visit):
         with self.database.read() as connection:
             return lists.one(connection, visit["visit"], None)
+
+    def events(self, visit):
+        record = self.record(visit)
+        with self.database.read() as connection:
+            return referrals.of_patients(connection, [record.patient])[record.referral_id].events
 
     def follow(self, visit, step, day=TODAY, note="A note", clinic=None):
         with self.database.read() as connection:

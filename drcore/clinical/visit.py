@@ -50,7 +50,7 @@ class Visit:
     """When to work out who must be told of it."""
     digested: bool = False
     rescreened_from: Urgency | None = None
-    """The urgency before a new model changed it, until a person releases that change."""
+    """The urgency before a new model changed the result, until a person releases that change."""
 
     @property
     def report(self) -> Report:

@@ -105,8 +105,8 @@ def _visits(connection: Connection, settings: Settings) -> Iterator[tuple[str, s
     )
     yield (
         "late-referrals",
-        "Referrals held because they arrived long after they were taken: {}. Release or close them; "
-        "see `drscreen export look-back`.",
+        "Referrals held because they arrived long after they were taken: {}. "
+        "Release or close them; see `drscreen export look-back`.",
         health.late_referrals(connection),
     )
     yield (

@@ -1,7 +1,7 @@
 """Takes a patient out of every table. Hashes stay, to keep their files from returning."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection, Text, delete, false, or_, select, type_coerce, update
 
@@ -77,6 +77,17 @@ def erase_files(connection: Connection, files: Collection[File]) -> None:
     connection.execute(update(file).where(these).values(ERASED))
     for table in (result, photograph):
         connection.execute(delete(table).where(table.c.digest.in_(digests)))
+
+
+def blank_headers(connection: Connection, issuer: str, patient_id: str) -> None:
+    """Of files that named the patient by mistake, and that a person has given to someone else."""
+    moved = select(photograph.c.digest).where(photograph.c.reassignment.is_not(None))
+    for each in grouping.files_where(connection, file.c.digest.in_(moved)):
+        said = each.header.identity
+        if said.patient_id == patient_id != each.who.patient_id and said.issuer in ("", issuer):
+            left = replace(said, patient_id="", patient_name="", birth_date=None)
+            this = update(file).where(file.c.id == each.id)
+            connection.execute(this.values(header=replace(each.header, identity=left)))
 
 
 def erase_visits(connection: Connection, ids: Collection[int], owners: Collection[Patient]) -> None:

@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from sqlalchemy import Connection
 
+from drcore.clinical.corrections import changes
 from drcore.clinical.decision import decide
 from drcore.clinical.doubts import TWO_BIRTH_DATES
 from drcore.clinical.report import Report
@@ -115,7 +116,8 @@ def _with_decision(visit: Visit, report: Report, files: Sequence[Evidence], *, s
     if last and report.is_rescreen_of(last):
         # What a new model changes goes to no clinic until a person releases it.
         first = visit.urgency if visit.rescreened_from is None else visit.rescreened_from
-        return replace(new, rescreened_from=None if first == new.urgency else first)
+        untrue = sent and not report.stands and changes(last, report)
+        return replace(new, rescreened_from=first if first != new.urgency or untrue else None)
     return _to_tell(replace(new, rescreened_from=None), sent=sent)
 
 
@@ -124,12 +126,12 @@ def _to_tell(visit: Visit, *, sent: bool) -> Visit:
     return replace(visit, deliver_at=None if visit.held else now() + wait)
 
 
-def _record(connection: Connection, changes: Sequence[tuple[Visit, Visit]]) -> None:
+def _record(connection: Connection, pairs: Sequence[tuple[Visit, Visit]]) -> None:
     """The version before is written again too, to say that it has been replaced."""
-    changes = [(old, new) for old, new in changes if new.decision != old.decision]
-    visits.add_decisions(connection, [new for old, new in changes if new.version > old.version])
-    for old, new in changes:
+    pairs = [(old, new) for old, new in pairs if new.decision != old.decision]
+    visits.add_decisions(connection, [new for old, new in pairs if new.version > old.version])
+    for old, new in pairs:
         if new.version == old.version:
             visits.relabel(connection, new.id, new.version, new.report)
-    versions = [(each.reference, each.version) for pair in changes for each in pair if each.version]
+    versions = [(each.reference, each.version) for pair in pairs for each in pair if each.version]
     pages.request(connection, dict.fromkeys(versions))

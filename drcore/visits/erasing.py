@@ -37,7 +37,7 @@ def erase(database: Database, issuer: str, patient_id: str, actor: str) -> int:
 def fingerprint(file: File) -> str:
     """Knows a file again by what it says of its patient, since a damaged one has no photograph."""
     who, header = file.who, file.header
-    said = who.patient_id, str(who.taken_on), str(who.eye), header.study, header.instance
+    said = who.patient_id, header.instance or f"{who.taken_on} {who.eye} {header.study}"
     return sha256(repr(said).encode()).hexdigest()
 
 
@@ -61,6 +61,7 @@ def _erase(issuer: str, patient_id: str, actor: str, connection: Connection) -> 
 
     erasure.bury(connection, digests | {fingerprint(file) for file in files if file.who.patient})
     erasure.erase_files(connection, files)
+    erasure.blank_headers(connection, issuer, patient_id)
     holding = {file.visit_id for file in files if file.visit_id}
     touched = holding | {each.visit_id for each in shown}
     gone = {
