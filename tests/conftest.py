@@ -6,6 +6,7 @@ from hypothesis import settings
 
 from drcore.model.bundle import open_bundle
 from drcore.model.screener import Screener
+from tests.orthanc import Orthanc
 from tests.servers import Postgres, Redis, Relay, program
 from tests.site import Site
 
@@ -83,3 +84,17 @@ def redis(site, monkeypatch):
     with Redis() as server:
         monkeypatch.setenv("DRSCREEN_BROKER_URL", server.url)
         yield server
+
+
+@pytest.fixture(scope="session")
+def _orthanc(tmp_path_factory):
+    require("Orthanc")
+    with Orthanc(tmp_path_factory.mktemp("orthanc")) as server:
+        yield server
+
+
+@pytest.fixture
+def orthanc(_orthanc):
+    """One server for all tests, emptied for each. For other settings, start an `Orthanc`."""
+    _orthanc.reset()
+    return _orthanc

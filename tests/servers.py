@@ -37,8 +37,9 @@ def listening(port):
 
 
 def program(name):
-    """Debian keeps PostgreSQL's server programs off the PATH."""
+    """Debian keeps PostgreSQL's server programs off the PATH, and Orthanc off a user's."""
     folders = [os.environ["PATH"], *sorted(glob.glob("/usr/lib/postgresql/*/bin"), reverse=True)]
+    folders.append("/usr/sbin")
     return shutil.which(name, path=os.pathsep.join(folders))
 
 

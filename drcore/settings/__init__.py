@@ -26,6 +26,7 @@ from drcore.archives.naming import NamingRules
 from drcore.archives.pattern import compile_pattern
 from drcore.errors import JobError, explain
 from drcore.settings.mail import Clinic, Mail
+from drcore.settings.peers import Receiver
 from drcore.settings.rules import Rules, UrgencyRules
 from drcore.settings.section import Location, Section, Texts
 
@@ -70,6 +71,7 @@ class Settings(Section):
     nightly_at: time = time(2)
     behind_https: bool = False
     archives: tuple[Archive, ...] = ()
+    receiver: Receiver = Receiver()
     mail: Mail = Mail()
     clinics: tuple[Clinic, ...] = ()
     urgency: UrgencyRules = Field(default_factory=dict)
