@@ -8,6 +8,8 @@ from drcore.clinical.report import Report
 from drcore.clinical.visit import Evidence
 
 TWO_BIRTH_DATES = "This patient ID appears with more than one date of birth."
+_OVERWRITTEN = "A photograph that was graded worse has been overwritten in the archive."
+_UNTRUSTED_DATE = "The photograph's date is not trusted"
 
 
 def standing(files: Sequence[Evidence]) -> Sequence[Evidence]:
@@ -39,15 +41,19 @@ def doubts_about(files: Sequence[Evidence], *, birth_dates: int) -> tuple[str, .
         "A file's header and the manifest name different patients.": any(
             each.disputed for each in stated
         ),
-        "A photograph that was graded worse has been overwritten in the archive.": any(
-            (file.photograph.grade or 0) > worst_now for file in files
-        ),
+        _OVERWRITTEN: any((file.photograph.grade or 0) > worst_now for file in files),
     }
     dates = sorted({each.date_doubt for each in stated} - {""})
     return (
         *(doubt for doubt, holds in doubts.items() if holds),
-        *(f"The photograph's date is not trusted: {why}." for why in dates),
+        *(f"{_UNTRUSTED_DATE}: {why}." for why in dates),
     )
+
+
+def identity_in_doubt(report: Report) -> bool:
+    """A grader settles the doubts that they were shown by signing."""
+    unsettled = set(report.doubts) - set(report.reading.doubts if report.reading else ())
+    return any(not each.startswith((_OVERWRITTEN, _UNTRUSTED_DATE)) for each in unsettled)
 
 
 def surely_one_patient(one: Report, other: Report) -> bool:

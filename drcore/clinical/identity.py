@@ -58,6 +58,18 @@ class Identity:
 
 
 @dataclass(frozen=True, kw_only=True)
+class StudyFacts:
+    """As the camera wrote them. A PACS may set aside a result that disagrees with its study."""
+
+    patient_name: str = ""
+    sex: str = ""
+    time: str = ""
+    study_id: str = ""
+    referring_physician: str = ""
+    description: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Header:
     """What a file says about itself."""
 
@@ -68,8 +80,10 @@ class Header:
     study: str = ""
     series: str = ""
     instance: str = ""
+    sop_class: str = ""
     accession: str = ""
     study_date: date | None = None
+    study_facts: StudyFacts = StudyFacts()
     institution: str = ""
     station: str = ""
     camera: str = ""

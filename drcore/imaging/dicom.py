@@ -10,7 +10,8 @@ from io import BytesIO
 from pydicom import Dataset, config, dcmread, filereader, uid
 from pydicom.multival import MultiValue
 
-from drcore.clinical.identity import Eye, Header, Identity
+from drcore.clinical.identity import Eye, Header, Identity, StudyFacts
+from drcore.imaging.own import MANUFACTURER, is_own_uid
 from drcore.imaging.picture import (
     MONOCHROME,
     MOST_BYTES,
@@ -100,8 +101,17 @@ def header_of(dataset: Dataset) -> Header:
         study=_text(dataset, "StudyInstanceUID"),
         series=_text(dataset, "SeriesInstanceUID"),
         instance=_text(dataset, "SOPInstanceUID"),
+        sop_class=_text(dataset, "SOPClassUID"),
         accession=_text(dataset, "AccessionNumber"),
         study_date=_day(dataset, "StudyDate"),
+        study_facts=StudyFacts(
+            patient_name=_text(dataset, "PatientName"),
+            sex=_text(dataset, "PatientSex"),
+            time=_text(dataset, "StudyTime"),
+            study_id=_text(dataset, "StudyID"),
+            referring_physician=_text(dataset, "ReferringPhysicianName"),
+            description=_text(dataset, "StudyDescription"),
+        ),
         institution=_text(dataset, "InstitutionName"),
         station=_text(dataset, "StationName"),
         camera=" ".join(_text(dataset, keyword) for keyword in makers).strip(),
@@ -110,6 +120,11 @@ def header_of(dataset: Dataset) -> Header:
 
 def check_scope(dataset: Dataset) -> None:
     """The header can rule a file out. Only its pixels can rule it in."""
+    # An export may give it new UIDs, and a router may drop its manufacturer.
+    if is_own_uid(_text(dataset, "SOPInstanceUID")) or (
+        _text(dataset, "Manufacturer") == MANUFACTURER
+    ):
+        raise Unsupported("a result that drscreen wrote")
     stored = dataset.get("SOPClassUID") or getattr(dataset, "file_meta", {}).get(
         "MediaStorageSOPClassUID"
     )

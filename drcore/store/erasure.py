@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection, Text, delete, false, or_, select, type_coerce, update
 
+from drcore.clinical.identity import StudyFacts
 from drcore.clinical.report import Report
 from drcore.clinical.visit import Patient
 from drcore.store import grouping, outbox
@@ -87,7 +88,8 @@ def blank_headers(connection: Connection, issuer: str, patient_id: str) -> None:
         if said.patient_id == patient_id != each.who.patient_id and said.issuer in ("", issuer):
             left = replace(said, patient_id="", patient_name="", birth_date=None)
             this = update(file).where(file.c.id == each.id)
-            connection.execute(this.values(header=replace(each.header, identity=left)))
+            header = replace(each.header, identity=left, study_facts=StudyFacts())
+            connection.execute(this.values(header=header))
 
 
 def erase_visits(connection: Connection, ids: Collection[int], owners: Collection[Patient]) -> None:
