@@ -76,6 +76,10 @@ class Finding:
     result: Result | None = None
     may_pass: bool = False
     """The failure is the system's, so the file is worth trying again even if it has not changed."""
+    colour: bool = False
+    """It is refused, although it may be a colour photograph of an eye."""
+    corrected: bool = False
+    """Its header misstates its pixels, which an earlier version may have believed."""
     frame: int | None = None
     """The page or frame, counted from 1, in a file of several photographs."""
     frames: tuple["Finding", ...] = ()

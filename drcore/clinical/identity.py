@@ -128,6 +128,11 @@ def reassigned(identity: Identity, correction: Identity) -> Identity:
     )
 
 
+def plain_id(patient_id: str) -> str:
+    """The same however a clerk types it. Leading zeros stay, since some issuers mean them."""
+    return re.sub(r"[\s\u2010-\u2015-]", "", patient_id.casefold())
+
+
 def is_placeholder(text: str) -> bool:
     """What cameras, anonymisers and hurried people write where they have no ID or name."""
     return bool(_PLACEHOLDER.fullmatch(re.sub(r"[\W_]", "", text.casefold())))

@@ -19,6 +19,7 @@ class ReportedPhotograph(Photograph):
     """A photograph as a report shows it. A failed attempt at one has no digest."""
 
     path: str
+    frame: int | None = None
     reason: str = ""
     digest: str = ""
     result_id: int | None = None
@@ -147,7 +148,8 @@ class Report:
         return replace(proposed, oedema=proposed.oedema or signed.oedema)
 
     def _unnamed(self) -> "Report":
-        return replace(self, photographs=tuple(replace(each, path="") for each in self.photographs))
+        unnamed = (replace(each, path="", frame=None) for each in self.photographs)
+        return replace(self, photographs=tuple(unnamed))
 
 
 def keys(photographs: Sequence[ReportedPhotograph]) -> set[str]:

@@ -26,6 +26,8 @@ class Picture:
     height: int
     digest: str
     """Names the picture, whatever the header around it says."""
+    corrected: bool = False
+    """These are not the pixels that the header describes."""
 
 
 class UnusableFile(Exception):
@@ -35,8 +37,13 @@ class UnusableFile(Exception):
     header = Header()
 
     def finding(self, header: Header) -> Finding:
-        may_pass = isinstance(self, Inaccessible)
-        return Finding(outcome=self.outcome, reason=str(self), header=header, may_pass=may_pass)
+        return Finding(
+            outcome=self.outcome,
+            reason=str(self),
+            header=header,
+            may_pass=isinstance(self, Inaccessible),
+            colour=isinstance(self, UnsupportedColour),
+        )
 
 
 class Unsupported(UnusableFile):
@@ -67,7 +74,13 @@ def whole_picture(pixels: Pixels, side: int, stated: Pixels | None = None) -> Pi
     digest = blake3((halve(stated) if stated is not None and stated.any() else half).data)
     while min(pixels.shape[:2]) // 2 >= side and len(pixels) > height // 8:
         pixels = half if len(pixels) == height else halve(pixels)
-    return Picture(pixels=pixels, width=width, height=height, digest=digest.hexdigest())
+    return Picture(
+        pixels=pixels,
+        width=width,
+        height=height,
+        digest=digest.hexdigest(),
+        corrected=stated is not None,
+    )
 
 
 def check_size(width: int, height: int) -> None:

@@ -84,7 +84,7 @@ class Raster:
         picture = decode_raster(image, self._data, side)
         if index == self._previewed:
             # The first page has always named a file's photograph, and erasures hang on that name.
-            return replace(picture, digest=self.decode(0, side).digest)
+            return replace(picture, digest=self.decode(0, side).digest, corrected=True)
         return picture
 
     def _larger(self, page: _Page, others: list[_Page]) -> Iterator[tuple[int, Pixels]]:
@@ -131,7 +131,9 @@ def decode_raster(image: Image.Image, data: bytes, side: int) -> Picture:
     deep, index = _is_deep(image, data), image.tell()
     pixels = _upright_rgb(image)
     if deep and pixels.max() < 64:
-        return whole_picture(_rescaled(data, index), side, stated=pixels)
+        rescaled = _rescaled(data, index)
+        if not np.array_equal(rescaled, pixels):
+            return whole_picture(rescaled, side, stated=pixels)
     return whole_picture(pixels, side)
 
 

@@ -167,7 +167,8 @@ class Screener:
             else evidence.heat_grid(heatmap, heat_strength(scores)),
             peak=evidence.peak(heatmap, item.crop, item.seen),
         )
-        return Finding(outcome=outcome, reason=reason, header=item.header, result=result)
+        found = Finding(outcome=outcome, reason=reason, header=item.header, result=result)
+        return replace(found, corrected=item.picture.corrected)
 
     def _looked_again(self, item: _Prepared, logits: Floats) -> Floats:
         card, views = self.bundle.card, [logits]

@@ -31,10 +31,11 @@ def export_images(connection: Connection, out: TextIO) -> None:
             ),
             *(row.reference, who.issuer, row.archive, row.model),
             row.missing_since and row.missing_since.date(),
+            row.frame,
         )
         for row in overview.every_file(connection)
     )
-    write_csv(out, f"{headings} issuer archive model missing_since".split(), rows)
+    write_csv(out, f"{headings} issuer archive model missing_since frame".split(), rows)
 
 
 def export_visits(connection: Connection, out: TextIO) -> None:

@@ -17,12 +17,13 @@ from drcore.store.tables import Regroup, archive, file
 
 CURRENT = file.c.replaced_at.is_(None)
 PRESENT = CURRENT & file.c.missing_since.is_(None)
+FIRST_PART = file.c.part == 0
 _KNOWN = select(
     file.c.key,
     file.c.id,
     file.c.size,
     file.c.mtime_ns,
-    file.c.missing_since.is_(None) & ~file.c.retry,
+    FIRST_PART & file.c.missing_since.is_(None) & ~file.c.retry,
 ).where(file.c.key.in_(bindparam("keys", expanding=True)), CURRENT)
 
 
@@ -66,7 +67,7 @@ def forget(connection: Connection, archive_id: int) -> None:
 
 
 def count_present(connection: Connection, archive_id: int) -> int:
-    mine = select(func.count()).where(CURRENT, file.c.archive_id == archive_id)
+    mine = select(func.count()).where(CURRENT, FIRST_PART, file.c.archive_id == archive_id)
     missing = mine.where(file.c.missing_since.is_not(None))
     return connection.execute(mine).scalar_one() - connection.execute(missing).scalar_one()
 
@@ -97,6 +98,7 @@ def record(
     by_key = {_key(source.id, entry.path): entry for entry in entries}
     queued = {"due_at": 0, "rank": -int(started.timestamp() * 1000), "outcome": Outcome.WAITING}
     rows = select(file).where(file.c.key.in_(by_key), CURRENT).with_for_update(key_share=True)
+    known = set()
     for row in connection.execute(rows).all():
         entry = by_key[row.key]
         changes: dict[str, Any] = {"missing_since": None}
@@ -107,15 +109,20 @@ def record(
         elif row.result_id:
             # The old row keeps its result, until grouping shows what the new file makes of it.
             changes = {"replaced_at": now(), "due_at": None, "lease": None, "attempts": 0}
+        elif row.part:
+            # A frame that failed is no longer an attempt, since the whole file is tried again.
+            changes = {"replaced_at": now(), "outcome": Outcome.UNSUPPORTED, "colour": False}
+            changes["regroup"] = Regroup.CHANGED if row.header else None
         elif row.outcome != Outcome.WAITING:
-            changes |= _facts(entry) | queued | {"retry": False}
+            changes |= _facts(entry) | queued | {"retry": False, "reread": False}
             changes["erased"] = row.erased and row.size == entry.size
         connection.execute(update(file).where(file.c.id == row.id).values(changes))
-        if "replaced_at" not in changes:
-            del by_key[row.key]
+        if "replaced_at" not in changes and not row.part:
+            known.add(row.key)
     found = {"archive_id": source.id, "found_at": now(), "first_sweep": source.swept_at is None}
-    if new := [{"key": key} | _facts(entry) | found | queued for key, entry in by_key.items()]:
-        connection.execute(insert_new(connection, file), new)
+    new = [{"key": key} | _facts(entry) for key, entry in by_key.items() if key not in known]
+    if new:
+        connection.execute(insert_new(connection, file), [each | found | queued for each in new])
 
 
 def refresh_statistics(connection: Connection) -> None:

@@ -25,7 +25,7 @@ STUDY_SHARED = (file.c.patient_id != "") & select(_other.c.id).where(
 ).exists()
 _EVIDENCE = (
     select(*file.c["visit_id", "path", "identity", "digest", "result_id", "overwritten", "reason"])
-    .add_columns(*file.c["header", "found_at"], archive.c.name.label("archive"))
+    .add_columns(*file.c["header", "found_at", "frame"], archive.c.name.label("archive"))
     .add_columns(photograph.c.signed_urgency, *result.c["outcome", "model", "scores", "grade"])
     .add_columns(_SHARED.exists().label("shared"), STUDY_SHARED.label("study_shared"))
     .select_from(file.join(archive))
@@ -64,6 +64,7 @@ def of_visits(connection: Connection, ids: Collection[int]) -> dict[int, list[Ev
             grade=row.grade,
             unsure=graded and row.scores.unsure,
             path=row.path,
+            frame=row.frame,
             reason=row.reason,
             digest=row.digest or "",
             result_id=row.result_id,

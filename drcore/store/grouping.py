@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, selec
 from drcore.clinical.grades import Grade, Outcome
 from drcore.clinical.identity import Header, Identity
 from drcore.store import visits
-from drcore.store.archives import PRESENT
+from drcore.store.archives import CURRENT, PRESENT
 from drcore.store.columns import records
 from drcore.store.evidence import STUDY_SHARED
 from drcore.store.tables import Regroup, archive, file, photograph, result, visit
@@ -24,10 +24,15 @@ class File:
     key: bytes
     """The same for every file that has been at its path."""
     path: str
+    frame: int | None
+    reread: bool
+    """An upgrade has had it read again."""
     found_at: datetime
     first_sweep: bool
     present: bool
     header: Header
+    colour: bool
+    """It was refused, although it may be a colour photograph of an eye."""
     digest: str | None
     screened_as: Outcome | None
     """Its photograph's outcome, with the reason and grade. The file's own may be `duplicate`."""
@@ -61,13 +66,14 @@ _FILES = (
     .add_columns(*file.c["digest", "regroup", "identity", "outcome", "reason", "visit_id"])
     .add_columns(file.c.overwritten, PRESENT.label("present"), visit.c.patient, result.c.grade)
     .add_columns(result.c.outcome.label("screened_as"), result.c.reason.label("screened_reason"))
-    .add_columns(photograph.c.reassignment)
+    .add_columns(*file.c["frame", "reread", "colour"], photograph.c.reassignment)
     .select_from(file)
     .outerjoin(photograph, file.c.digest == photograph.c.digest)
     .outerjoin(result, file.c.result_id == result.c.id)
     .outerjoin(visit, file.c.visit_id == visit.c.id)
 )
 _UPDATE = update(file).where(file.c.id == bindparam("file_id"))
+_SETTLE = _UPDATE.values(reread=file.c.reread & file.c.due_at.is_not(None))
 _UNGROUPED = file.c.regroup.is_not(None)
 _NOT_DUPLICATE = file.c.outcome.in_([each for each in Outcome if each is not Outcome.DUPLICATE])
 
@@ -80,14 +86,17 @@ def any_ungrouped(connection: Connection, archive_id: int) -> bool:
 def take_ungrouped(connection: Connection, archive_id: int, most: int) -> list[File]:
     """Newest first, so that an edited manifest holds up no new photograph.
 
-    A visit's files come together, so that it can move whole.
+    A visit's files come together, so that it can move whole, and so do a file's frames.
     """
-    mine = select(file.c.id, file.c.visit_id).where(file.c.archive_id == archive_id, _UNGROUPED)
+    mine = select(*file.c["id", "visit_id", "key", "frame"])
+    mine = mine.where(file.c.archive_id == archive_id, _UNGROUPED)
     mine = mine.with_for_update(key_share=True, skip_locked=True)
     taken = connection.execute(mine.order_by(file.c.id.desc()).limit(most)).all()
-    if ids := {visit_id for _, visit_id in taken} - {None}:
+    if keys := {each.key for each in taken if each.frame}:
+        taken = [*taken, *connection.execute(mine.where(file.c.key.in_(keys), CURRENT))]
+    if ids := {each.visit_id for each in taken} - {None}:
         taken = [*taken, *connection.execute(mine.where(file.c.visit_id.in_(ids)))]
-    return files_where(connection, file.c.id.in_({each for each, _ in taken})) if taken else []
+    return files_where(connection, file.c.id.in_({each.id for each in taken})) if taken else []
 
 
 def rivals_of(connection: Connection, files: Collection[File], patient_ids: Set[str]) -> list[File]:
@@ -133,7 +142,7 @@ def save_identities(connection: Connection, files: Collection[File]) -> None:
         for each in files
     ]
     if rows:
-        connection.execute(_UPDATE, rows)
+        connection.execute(_SETTLE, rows)
 
 
 def save_places(connection: Connection, files: Collection[File]) -> None:

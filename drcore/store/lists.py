@@ -43,6 +43,7 @@ class Original:
     archive: str
     location: str
     path: str
+    frame: int | None
 
 
 def overdue(today: date) -> ColumnElement[bool]:
@@ -97,11 +98,14 @@ def other_visits(connection: Connection, this: Visit) -> list[Visit]:
 
 
 def original(connection: Connection, visit_id: int, digest: str) -> Original | None:
-    rows = select(*file.c["path", "raw_path"], *archive.c["name", "location"]).join(archive)
-    for path, raw_path, name, location in connection.execute(
+    rows = select(*file.c["path", "raw_path", "frame"], *archive.c["name", "location"]).join(
+        archive
+    )
+    for path, raw_path, frame, name, location in connection.execute(
         rows.where(file.c.visit_id == visit_id, file.c.digest == digest).limit(1)
     ):
-        return Original(archive=name, location=location, path=os.fsdecode(raw_path or path))
+        path = os.fsdecode(raw_path or path)
+        return Original(archive=name, location=location, path=path, frame=frame)
     return None
 
 

@@ -14,7 +14,7 @@ from drcore.clinical.referral import State
 from drcore.clinical.report import Report
 from drcore.clinical.visit import Visit
 from drcore.store import visits
-from drcore.store.archives import CURRENT
+from drcore.store.archives import CURRENT, FIRST_PART
 from drcore.store.columns import records
 from drcore.store.lists import CHANGED, LOOK_BACK, RANKED
 from drcore.store.patients import PATIENT_ID
@@ -28,6 +28,7 @@ _STREAMED = {"yield_per": 1000}
 @dataclass(frozen=True, kw_only=True, slots=True)
 class FileOutcome:
     path: str
+    frame: int | None
     outcome: Outcome
     reason: str
 
@@ -80,7 +81,7 @@ def file_counts(connection: Connection) -> dict[Outcome, int]:
 
 
 def missing_count(connection: Connection) -> int:
-    rows = select(func.count()).where(CURRENT, file.c.missing_since.is_not(None))
+    rows = select(func.count()).where(CURRENT, FIRST_PART, file.c.missing_since.is_not(None))
     return connection.execute(rows).scalar_one()
 
 
@@ -101,7 +102,7 @@ def most_urgent(connection: Connection, most: int) -> list[Visit]:
 
 def needing_attention(connection: Connection, most_of_each: int) -> list[FileOutcome]:
     """A share for each outcome, so that stray files cannot crowd out damaged photographs."""
-    rows = select(*file.c["path", "outcome", "reason"]).where(CURRENT).limit(most_of_each)
+    rows = select(*file.c["path", "frame", "outcome", "reason"]).where(CURRENT).limit(most_of_each)
     rows = rows.order_by(file.c.archive_id, file.c.id)
     shares = (connection.execute(rows.where(file.c.outcome == each)) for each in ATTENTION)
     return [each for share in shares for each in records(FileOutcome, share)]
@@ -109,7 +110,7 @@ def needing_attention(connection: Connection, most_of_each: int) -> list[FileOut
 
 def every_file(connection: Connection) -> Iterator[FileSummary]:
     rows = (
-        select(*file.c["path", "outcome", "reason", "identity", "missing_since"])
+        select(*file.c["path", "frame", "outcome", "reason", "identity", "missing_since"])
         .add_columns(*result.c["grade", "referable_probability", "model"])
         .add_columns(visit.c.reference, archive.c.name.label("archive"))
         .select_from(file.join(archive))
@@ -152,6 +153,7 @@ def signed_files(connection: Connection) -> Iterator[SignedFile]:
         )
         .where(visit.c.signed, CURRENT, file.c.missing_since.is_(None))
         .where(file.c.outcome.in_([Outcome.GRADED, Outcome.UNGRADABLE]))
+        .where(file.c.frame.is_(None))  # a labels file cannot name a frame
         .order_by(file.c.id)
     )
     return records(SignedFile, connection.execute(rows, execution_options=_STREAMED))

@@ -4,13 +4,15 @@ from collections.abc import Collection, Iterator
 
 from sqlalchemy import Connection, bindparam, func, insert, select
 
+from drcore.clinical.identity import plain_id
 from drcore.clinical.visit import Patient
 from drcore.store.columns import records
 from drcore.store.database import insert_new
 from drcore.store.tables import patient
 
 PATIENT_ID = func.coalesce(patient.c.patient_id, "").label("patient_id")
-_NAMED = select(patient).where(patient.c.patient_id.in_(bindparam("ids", expanding=True)))
+_PATIENTS = select(*patient.c["id", "issuer", "patient_id"])
+_NAMED = _PATIENTS.where(patient.c.patient_id.in_(bindparam("ids", expanding=True)))
 _LOCK = select(patient.c.id).where(patient.c.id.in_(bindparam("ids", expanding=True)))
 _LOCK_IN_ORDER = _LOCK.order_by(patient.c.id).with_for_update(key_share=True)
 _LOCK_FREE = _LOCK.with_for_update(key_share=True, skip_locked=True)
@@ -34,7 +36,7 @@ def register(
     found = known() if wanted else {}
     if not (new := sorted(set(wanted) - found.keys())):
         return found
-    rows = [{"issuer": issuer, "patient_id": patient_id} for issuer, patient_id in new]
+    rows = [{"issuer": by, "patient_id": each, "plain_id": plain_id(each)} for by, each in new]
     connection.execute(insert_new(connection, patient), rows)
     return known()
 

@@ -10,26 +10,18 @@ from sqlalchemy import ColumnElement, Connection, bindparam, func, select, text,
 
 from drcore.clinical.finding import CRASHED, Finding
 from drcore.clinical.grades import Outcome
-from drcore.store.archives import PRESENT
-from drcore.store.columns import now
-from drcore.store.database import clock, insert_new
-from drcore.store.tables import Regroup, file, photograph, result, tombstone
+from drcore.store import photographs
+from drcore.store.archives import FIRST_PART, PRESENT
+from drcore.store.database import clock
+from drcore.store.tables import Regroup, file, result
 
 MOST_ATTEMPTS = 3
 _LONGEST_LEASE = 86400  # seconds; one that ends later was taken while the clock was wrong
 FREE = {"lease": None, "worker_id": None}
 DONE = FREE | {"due_at": None, "attempts": 0}
-ERASED = DONE | {
-    "erased": True,
-    "retry": False,
-    "outcome": Outcome.UNSUPPORTED,
-    "reason": "erased on request",
-    **dict.fromkeys(["path", "issuer", "patient_id"], ""),
-    **dict.fromkeys(["raw_path", "header", "digest", "result_id", "identity", "birth_date"]),
-    **dict.fromkeys(["study", "visit_id", "regroup"]),
-}
+ERASED = DONE | photographs.ERASED
 QUEUED = file.c.due_at.is_not(None)
-_IN_ARCHIVE = ~QUEUED & PRESENT
+_IN_ARCHIVE = ~QUEUED & PRESENT & FIRST_PART
 # A literal, because SQLite uses a partial index only when it can see the same condition.
 TRIED = text("attempts > 0")
 
@@ -47,6 +39,9 @@ class Claim:
     """Set when the file is being screened again."""
     erased: bool
     """An erased file of the same size was at this path."""
+    outcome: Outcome
+    reread: bool
+    """It is queued because an upgrade may read more of it."""
 
 
 def claim(
@@ -72,7 +67,9 @@ def claim(
             )
         )
         columns = ("id", "lease", "archive_id", "path", "raw_path", "size", "mtime_ns", "attempts")
-        returned = leased.returning(*file.c[columns], *file.c["digest", "erased"])
+        returned = leased.returning(
+            *file.c[columns], *file.c["digest", "erased", "outcome", "reread"]
+        )
         if rows := connection.execute(returned).all():
             break
     return [
@@ -86,6 +83,8 @@ def claim(
             attempt=row.attempts,
             digest=row.digest,
             erased=row.erased,
+            outcome=row.outcome,
+            reread=row.reread,
         )
         for row in sorted(rows, key=lambda row: row.id)
     ]
@@ -93,37 +92,57 @@ def claim(
 
 _HELD = (file.c.id == bindparam("file_id")) & (file.c.lease == bindparam("token"))
 _UPDATE_HELD = update(file).where(_HELD)
-_RESULT_ID = (
-    select(result.c.id, func.length(photograph.c.preview))
-    .join(photograph)
-    .where(result.c.digest == bindparam("digest"), result.c.model == bindparam("model"))
-)
-_TOMBSTONE = select(tombstone).where(tombstone.c.digest == bindparam("digest"))
 
 
 def complete(connection: Connection, claim: Claim, finding: Finding) -> None:
     """Does nothing if the lease has passed to another worker."""
-    found = finding.result
     if not _change(connection, claim, {"worker_id": None}):
         return
-    if claim.digest and (not finding.graded or finding.graded.digest != claim.digest):
-        # Screening again never takes a grade away. If the file changed, the sweep sees to it.
-        _change(connection, claim, DONE)
-    elif connection.scalar(_TOMBSTONE, {"digest": found.digest}) if found else claim.erased:
-        _change(connection, claim, ERASED)
-    else:
-        facts = {
-            "outcome": finding.outcome,
-            "reason": finding.reason,
-            "header": finding.header,
-            "camera": finding.header.camera,
-            "digest": found and found.digest,
-            "result_id": _store_result(connection, finding),
-            "retry": finding.may_pass,
-            "erased": False,
-            "regroup": Regroup.CHANGED,
-        }
+    first = _first_part(claim, finding)
+    if facts := _facts_for(connection, claim, first, several=bool(finding.frames)):
         _change(connection, claim, DONE | facts)
+    else:
+        # A file that the system would not open for its upgrade is tried again by the next sweep.
+        retry = claim.reread and finding.may_pass and not claim.digest
+        _change(connection, claim, DONE | {"reread": False, "retry": retry})
+    if finding.frames and facts and "frame" in facts:
+        others = [each for each in finding.frames if each is not first]
+        photographs.save_other_parts(connection, claim.file_id, others)
+
+
+def _first_part(claim: Claim, finding: Finding) -> Finding:
+    """The photograph that stands for its file: one with a result, if any has."""
+    return min(
+        finding.photographs,
+        key=lambda each: (
+            not (each.result and each.result.digest == claim.digest),
+            not each.graded,
+            not each.result,
+        ),
+    )
+
+
+def _facts_for(
+    connection: Connection, claim: Claim, finding: Finding, *, several: bool
+) -> dict[str, Any] | None:
+    """What changes in the file's row, if anything does."""
+    found = finding.result
+    if not claim.digest:
+        if claim.erased and not found:
+            return ERASED
+        as_before = finding.outcome is claim.outcome and not (finding.colour or several)
+        if claim.reread and (as_before or finding.may_pass):
+            return None
+    elif not found or found.digest != claim.digest:
+        # Screening again never takes a grade away. If the file changed, the sweep sees to it.
+        misread = found and (finding.corrected or claim.reread)
+        if not (misread and photographs.showed_nothing(connection, claim.file_id)):
+            # With `retry`, the next sweep takes it for a new file, beside the old result.
+            return {"retry": True, "reread": False} if misread else None
+    elif not finding.graded or (claim.reread and not finding.corrected):
+        # An upgrade grades nothing again that it reads as before.
+        return {"frame": finding.frame, "regroup": Regroup.CHANGED} if several else None
+    return photographs.facts_of(connection, finding)
 
 
 def postpone(
@@ -152,9 +171,10 @@ def requeue_unreadable(connection: Connection) -> int:
 
 def requeue_outdated(connection: Connection, model: str) -> int:
     """Behind all new work. The files keep their outcomes meanwhile."""
+    unclaimed_reread = QUEUED & file.c.reread & file.c.lease.is_(None)
     outdated = select(result.c.id).where(result.c.id == file.c.result_id, result.c.model != model)
-    rows = update(file).where(outdated.exists(), _IN_ARCHIVE)
-    return connection.execute(rows.values(due_at=0, rank=0)).rowcount
+    rows = update(file).where(outdated.exists(), _IN_ARCHIVE | unclaimed_reread)
+    return connection.execute(rows.values(due_at=0, rank=0, reread=False)).rowcount
 
 
 def abandon(connection: Connection, archive_id: int) -> None:
@@ -204,29 +224,3 @@ def _any(connection: Connection, condition: ColumnElement[bool]) -> bool:
 def _change(connection: Connection, claim: Claim, facts: dict[str, Any]) -> bool:
     held = {"file_id": claim.file_id, "token": claim.lease}
     return connection.execute(_UPDATE_HELD, held | facts).rowcount == 1
-
-
-def _store_result(connection: Connection, finding: Finding) -> int | None:
-    if not (found := finding.result):
-        return None
-    key = {"digest": found.digest, "model": found.model}
-    # Nobody needs to see a picture that is not of a retina, and it may be a face or a letter.
-    preview = found.preview if finding.graded else b""
-    connection.execute(
-        insert_new(connection, photograph), {"digest": found.digest, "preview": preview}
-    )
-    facts = {
-        "outcome": finding.outcome,
-        "reason": finding.reason,
-        "grade": found.scores.grade if finding.graded else None,
-        "referable_probability": found.scores.referable_probability if finding.graded else None,
-        "scores": found.scores,
-        "heatmap": found.heatmap,
-        "created_at": now(),
-    }
-    connection.execute(insert_new(connection, result), key | facts)
-    result_id, previewed = connection.execute(_RESULT_ID, key).one()
-    if preview and not previewed:  # an earlier model took it for something else
-        this = update(photograph).where(photograph.c.digest == found.digest)
-        connection.execute(this.values(preview=preview))
-    return int(result_id)

@@ -12,6 +12,8 @@ from drcore.store.tables import Regroup, archive, file, photograph, visit
 
 @dataclass(frozen=True, kw_only=True)
 class Located:
+    archive_id: int
+    frame: int | None
     digest: str | None
     reference: str | None
 
@@ -19,7 +21,8 @@ class Located:
 def files_at(connection: Connection, path: str) -> list[Located]:
     """By the path inside an archive, or the whole path."""
     named = (file.c.path == path) | (archive.c.location + "/" + file.c.path == path)
-    rows = select(file.c.digest, visit.c.reference).select_from(file.join(archive)).outerjoin(visit)
+    rows = select(*file.c["archive_id", "frame", "digest"], visit.c.reference)
+    rows = rows.select_from(file.join(archive)).outerjoin(visit)
     return list(records(Located, connection.execute(rows.where(named, CURRENT))))
 
 

@@ -99,6 +99,7 @@ patient = Table(
     Column("id", Id, primary_key=True),
     _required("issuer", Text, ""),
     Column("patient_id", Text),  # none for the patient of a photograph that has no ID
+    Column("plain_id", Text, index=True),  # the same however a clerk types the ID
     UniqueConstraint("patient_id", "issuer", name="one_patient_for_each_id"),
 )
 
@@ -198,12 +199,14 @@ page_due = Table(
     sqlite_autoincrement=True,
 )
 
+# A file of several photographs has a row for each. The queue and the sweep deal with part 0.
 file = Table(
     "file",
     metadata,
     Column("id", Id, primary_key=True),
     Column("archive_id", ForeignKey("archive.id"), nullable=False),
     _required("key", LargeBinary),  # a hash of archive and path, which outlives an erased path
+    Column("part", Integer, nullable=False, server_default="0"),
     _required("path", Text),
     Column("raw_path", LargeBinary),  # only for a path that is not UTF-8
     _required("size", BigInteger),
@@ -214,6 +217,7 @@ file = Table(
     Column("replaced_at", Moment),  # a newer row holds this path now
     Column("retry", Boolean, nullable=False, server_default=false()),  # at every sweep
     Column("erased", Boolean, nullable=False, server_default=false()),
+    Column("reread", Boolean, nullable=False, server_default=false()),  # queued by an upgrade
     # The queue. A file can be claimed from `due_at`, in seconds on the database's clock.
     Column("due_at", Double),
     _required("rank", BigInteger),
@@ -223,6 +227,8 @@ file = Table(
     # What screening found.
     _required("outcome", Word(Outcome), Outcome.WAITING),
     _required("reason", Text, ""),
+    Column("colour", Boolean, nullable=False, server_default=false()),  # see `Finding`
+    Column("frame", Integer),
     Column("header", Document(Header)),
     _required("camera", Text, ""),
     Column("digest", ForeignKey("photograph.digest")),
@@ -238,7 +244,7 @@ file = Table(
     _required("overwritten", Boolean, False),  # by a later photograph of the same visit
     CheckConstraint(f"outcome IN {tuple(each.value for each in Outcome)}", name="known_outcome"),
     CheckConstraint("outcome <> 'waiting' OR due_at IS NOT NULL", name="waiting_is_queued"),
-    _partial("file_at_path", "key", where="replaced_at IS NULL", unique=True),
+    _partial("file_at_path", "key", "part", where="replaced_at IS NULL", unique=True),
     _partial("file_replaced", "key", where="replaced_at IS NOT NULL"),
     _partial("file_queued", "rank", "id", where="due_at IS NOT NULL"),
     _partial("file_tried", "due_at", where="attempts > 0"),

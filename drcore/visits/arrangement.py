@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import date, timedelta
 
 from sqlalchemy import Connection
 
@@ -20,9 +20,12 @@ _SAME_OCCASION = timedelta(days=7)  # for undated photographs, which only their 
 
 
 def is_failed_attempt(file: File) -> bool:
-    """A damaged file that names its patient counts in that visit, also while it is tried again."""
+    """A damaged file, or a colour one that is refused, counts in its patient's visit.
+
+    It still does while it is tried again.
+    """
     retried = file.outcome is Outcome.WAITING and file.visit_id
-    return bool(file.who.patient and (file.outcome is Outcome.UNREADABLE or retried))
+    return bool(file.who.patient and (file.outcome is Outcome.UNREADABLE or file.colour or retried))
 
 
 class Arrangement:
@@ -106,8 +109,9 @@ class Arrangement:
         if file.who.patient or file.screened_as is not Outcome.NOT_FUNDUS:
             # With no patient, a new picture at the same path updates the visit. Unless that would
             # end a referral: the camera may have reused the name for someone else.
-            heirs = [old for old in retaken if not (old.grade or Grade.NONE).referable]
-            visit = self._visit_for(file, [file] if file.visit_id else placed, heirs)
+            heirs = [old for old in retaken if not self._refers(old)]
+            beside = [each for each in self._frames_of(file) if each.frame and each.present]
+            visit = self._visit_for(file, [file] if file.visit_id else placed, heirs + beside)
         file = replace(
             self.files[file.id], outcome=file.screened_as, reason=file.screened_reason or ""
         )
@@ -116,10 +120,21 @@ class Arrangement:
             if visit and old.visit_id == visit.id and old.who.eye == file.who.eye:
                 self.files[old.id] = replace(old, overwritten=True)
 
+    def _frames_of(self, file: File) -> list[File]:
+        """And those of whatever else has been at its path."""
+        at_its_path = (each for each in self.files.values() if each.key == file.key)
+        return [each for each in at_its_path if each.frame] if file.frame else [file]
+
+    def _refers(self, file: File) -> bool:
+        together = [each for each in self._frames_of(file) if each.visit_id == file.visit_id]
+        return any((each.grade or Grade.NONE).referable for each in together)
+
     def _retaken_by(self, file: File, replaced: Sequence[File]) -> list[File]:
         if file.screened_as is not Outcome.GRADED:
             return []  # a poor photograph takes no other's place
-        before = [self.files.get(old.id) for old in replaced if old.key == file.key]
+        # A frame retakes only the same frame, since a file's frames may show either eye.
+        place = file.key, file.frame
+        before = [self.files.get(old.id) for old in replaced if (old.key, old.frame) == place]
         others = [old for old in before if old and old.id < file.id and old.digest != file.digest]
         return [old for old in others if old.visit_id in self.visits]
 
@@ -140,6 +155,9 @@ class Arrangement:
         if all(each.held for each in former):
             early = {each.backlog is Backlog.FIRST_SWEEP for each in former} or {file.first_sweep}
             backlog = backlog_of(who.day, found_on, first_sweep=all(early))
+            if file.reread and not backlog.held:
+                # An upgrade starts on the files that it can newly read as a first sweep does.
+                backlog = backlog_of(who.day or found_on, date.today(), first_sweep=True)
         if key:
             found = self.visits.get(self.by_key.get(key, 0))
         else:

@@ -22,6 +22,9 @@ def reassign(
     born: Day = None,
     taken_on: Day = None,
     eye: Annotated[Eye | None, typer.Option(case_sensitive=False)] = None,
+    frame: Annotated[
+        int | None, typer.Option(min=1, help="Only this one of a file's photographs.")
+    ] = None,
 ) -> None:
     """Give a photograph to another patient, day or eye. Later sweeps keep to it."""
     from drcore.visits import correcting
@@ -38,7 +41,7 @@ def reassign(
     if correction == Identity():
         raise typer.BadParameter("say what changes, with --patient, --taken-on or --eye")
     site = open_site()
-    correcting.reassign(site.database, path, correction, operator())
+    correcting.reassign(site.database, path, correction, operator(), frame)
     Collector(site).finish()
     print("Reassigned. The visits that it left and joined have new reports.")
     say_if_guest(site)

@@ -60,7 +60,7 @@ def original(reference: str, result_id: int) -> Response:
         file = lists.original(connection, visit.id, digest) or abort(404)
     path = site().settings.root_of(file.archive, file.location) / file.path
     try:
-        found = Source(path).decode(MOST_PIXELS)
+        found = Source(path).decode(MOST_PIXELS, file.frame)
     except UnusableFile:
         abort(410, "The archive no longer holds this photograph.")
     if found.digest != digest:  # the name may be another patient's by now

@@ -81,7 +81,7 @@ def test_an_ungradable_eye_never_reads_as_clear(site):
 def test_a_picture_of_something_else_counts_only_when_it_is_all_there_is(site):
     site.put("hand.dcm", saved(dataset(skimage.data.astronaut())))
     site.put("cat.jpg", encoded(skimage.data.chelsea()))
-    site.put("oct.dcm", dicom(9, patient="P2", NumberOfFrames=40))
+    site.put("oct.dcm", dicom(9, patient="P2", NumberOfFrames=40, Modality="OPT"))
     site.screen()
     assert site.urgencies() == {"P1": "review"}
     site.visit()
