@@ -152,22 +152,22 @@ class Site:
         return Service([*COMMAND, *arguments], self.folder / f"{arguments[0]}.log")
 
     def images(self):
-        return {row["path"]: row for row in self._export(exports.export_images)}
+        return {row["path"]: row for row in self.export(exports.export_images)}
 
     def outcomes(self):
         return {path: row["outcome"] for path, row in self.images().items()}
 
     def visits(self):
-        return self._export(exports.export_visits)
+        return self.export(exports.export_visits)
 
     def look_back(self):
-        return self._export(exports.export_look_back)
+        return self.export(exports.export_look_back)
 
     def referrals(self):
-        return self._export(exports.export_referrals)
+        return self.export(exports.export_referrals)
 
     def outbox(self):
-        return self._export(exports.export_outbox)
+        return self.export(exports.export_outbox)
 
     def urgencies(self):
         return {row["patient_id"]: row["urgency"] for row in self.visits()}
@@ -183,7 +183,7 @@ class Site:
         assert "Traceback" not in done.stderr
         return done
 
-    def _export(self, export):
+    def export(self, export):
         with self.database.read() as connection:
             export(connection, out := io.StringIO())
         return list(csv.DictReader(io.StringIO(out.getvalue())))
@@ -192,3 +192,11 @@ class Site:
 def words(page):
     """What a reader sees."""
     return " ".join(re.sub(r"(?s)<style.*?</style>|<[^>]*>", "", page).split())
+
+
+def said(message):
+    return " ".join(words(message.get_body([kind]).get_content()) for kind in ("html", "plain"))
+
+
+def reports(messages):
+    return [each for each in messages if "digest" not in each["Subject"]]

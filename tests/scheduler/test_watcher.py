@@ -88,3 +88,8 @@ def test_a_poll_sees_an_id_corrected_by_renaming(site):
         site.worker().drain(lambda: False)
         polling.collect()
         assert list(site.urgencies()) == [name]
+
+
+def test_nights_go_on_after_the_clock_is_set_a_year_on_and_back(any_site):
+    days = (datetime(2026, 1, 1, 12), datetime(2027, 1, 1, 12), *[datetime(2026, 1, 2, 12)] * 2)
+    assert [watcher(any_site).poll(each) for each in days] == [True, True, True, False]

@@ -1,6 +1,6 @@
 from datetime import timedelta
 
-from drcore.monitoring import alarms
+from drcore.monitoring import acknowledging, alarms
 from drcore.store import columns, queue
 from drcore.store import site as facts
 from tests.pictures import TODAY, encoded, eye
@@ -44,3 +44,35 @@ def test_unreadable_files_can_be_tried_again(site):
     site.command("retry")
     site.screen()
     assert site.urgencies() == {"P1": "routine"}
+
+
+def test_an_acknowledged_alarm_returns_when_it_gets_worse(any_site):
+    def overdue(patient, seed):
+        any_site.visit(patient, seed, day=TODAY - timedelta(days=20))
+        any_site.screen()
+        (visit,) = [each for each in any_site.visits() if each["patient_id"] == patient]
+        any_site.sign(visit, 4, 0)
+        return visit
+
+    first = overdue("P1", 0)
+    assert any_site.command("alarm", "list").stdout.startswith("overdue: Urgent referrals")
+    any_site.command("alarm", "acknowledge", "nothing", status=1)
+    any_site.command("alarm", "acknowledge", "overdue")
+    assert "Acknowledged: Urgent" in any_site.command("status", "--check").stdout
+    any_site.follow(first, "seen")
+    overdue("P2", 2)
+    assert any_site.alarms() == ["Urgent referrals that are overdue: 1."]
+
+
+def test_an_acknowledged_fault_that_ends_and_returns_is_an_alarm_again(site):
+    def set_fault(text):
+        with site.database.write() as connection:
+            facts.set_fault(connection, "the relay", text)
+        acknowledging.forget_what_ended(site.database, site.settings)
+
+    set_fault("It is down.")
+    acknowledging.acknowledge(site.database, site.settings, "the-relay", "me")
+    set_fault("It is down.")
+    assert site.alarms() == []
+    set_fault(""), set_fault("It is down.")
+    assert site.alarms() == ["It is down."]

@@ -1,4 +1,5 @@
 import re
+import shutil
 
 from drcore.reports import files
 from tests.pictures import SICK, dicom, jpeg
@@ -59,3 +60,23 @@ def test_the_index_counts_every_file_and_lists_only_the_most_urgent(site, monkey
         assert fact in said
     assert "well.jpg" not in said
     assert said.count("1 more are not listed") == 2
+
+
+def test_a_visit_of_many_photographs_has_a_report_of_bounded_size(site):
+    for number in range(20):
+        site.put(f"{number}.dcm", dicom(0, SICK, side="R", mark=number))
+    site.put("left.dcm", dicom(1))
+    site.screen()
+    page = (site.home / site.visits()[0]["report"]).read_text()
+    assert (page.count("<img"), "left.dcm" in page, "12 worst of 21" in page) == (24, True, True)
+
+
+def test_deleted_reports_are_written_again(site):
+    for seed, side in enumerate("RL"):
+        site.put(side, dicom(seed, side=side))
+        site.screen()
+    pages = {path: path.read_text() for path in site.home.glob("reports/*/*")}
+    for lost in (min(pages), None):
+        lost.unlink() if lost else shutil.rmtree(site.home / "reports")
+        site.command("run", site.archive)
+        assert {path: path.read_text() for path in site.home.glob("reports/*/*")} == pages

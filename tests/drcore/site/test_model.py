@@ -81,3 +81,15 @@ def test_a_laptop_follows_its_model_and_says_so(site, lenient, monkeypatch):
     monkeypatch.setenv("DRSCREEN_MODEL", str(lenient.bundle.folder))
     assert "The model has changed" in site.command("run", site.archive).stdout
     assert "Queued 2 files" in site.command("rescreen").stdout
+
+
+def test_a_photograph_that_was_taken_for_something_else_gets_its_preview(
+    site, screener, tmp_path, monkeypatch
+):
+    thresholds = open_bundle().card.thresholds.model_copy(update={"not_fundus": 0})
+    doubting = open_bundle().changed(thresholds=thresholds).copied_to(tmp_path / "doubting")
+    site.visit("P1")
+    move_to(site, Screener(doubting), monkeypatch)
+    assert set(site.outcomes().values()) == {"not_fundus"}
+    move_to(site, screener, monkeypatch)
+    assert (site.home / site.visits()[0]["report"]).read_text().count("<img") == 4

@@ -3,6 +3,7 @@
 import ssl
 import subprocess
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -168,3 +169,44 @@ def test_a_dead_relay_does_not_stop_a_run(site, relay, monkeypatch):
     monkeypatch.setenv("DRSCREEN_MAIL__PORT", str(relay.port))
     site.command("run", site.archive)
     assert (len(relay.take()), site.alarms()) == (2, [])
+
+
+@pytest.mark.parametrize(
+    ("stage", "reply", "visits"),
+    [
+        ("on_rcpt", "554 no service", 1),
+        ("on_rcpt", "550 5.7.1 denied", 1),
+        ("on_rcpt", "550 relay not permitted", 1),
+        ("on_data", "554 5.3.0 filter down", 1),
+        ("on_rcpt", "550 no", 2),
+        ("on_data", "554 no", 2),
+    ],
+)
+def test_a_fault_of_the_relay_is_retried_and_is_an_alarm(site, relay, stage, reply, visits):
+    setattr(relay, stage, lambda _: reply)
+    for number in range(visits):
+        site.visit(f"P{number}", 2 * number, SICK)
+    site.screen(), site.send()
+    assert (states(site), "is refusing" in site.alarms()[0]) == (["waiting"] * visits, True)
+    setattr(relay, stage, lambda _: None)
+    site.send()
+    assert (len(relay.take()), site.alarms()) == (visits + 1, [])
+
+
+def test_a_resent_mail_has_a_new_id_and_the_first_stays_on_record(site, urgent, relay):
+    site.send()
+    first, _ = relay.take()
+    site.command("mail", "resend", 1)
+    (again,) = relay.take()
+    assert again["Subject"] == first["Subject"]
+    assert (again["Message-ID"] != first["Message-ID"], states(site)) == (True, ["sent", "sent"])
+    site.sign(site.visits()[0], 2, 0)
+    assert "corrected" in site.command("mail", "resend", 1, status=1).stderr
+
+
+def test_the_relay_has_longer_to_accept_the_text(site, urgent, relay, monkeypatch):
+    monkeypatch.setattr("scheduler.delivery.mail.relay.TIMEOUT", 1)
+    pauses = iter([1.5, 0])
+    relay.on_data = lambda _: time.sleep(next(pauses))
+    site.send()
+    assert states(site) == ["sent"]

@@ -5,11 +5,13 @@ from datetime import date, timedelta
 
 import pytest
 
-from drcore.store import columns, unsent
+from drcore.store import columns, outbox, unsent
+from drcore.visits import deciding
 from scheduler.delivery import planning, resending
 from tests.pictures import SICK, TODAY, dicom
-from tests.site import words
+from tests.site import reports, said
 
+YEAR = timedelta(days=365)
 CLINICS = """
 [[clinics]]
 name = "North"
@@ -22,16 +24,8 @@ stations = "SOUTH1"
 """
 
 
-def said(message):
-    return " ".join(words(message.get_body([kind]).get_content()) for kind in ("html", "plain"))
-
-
 def subjects(messages):
     return [re.sub(r" \w{12}$| \d{4}.*", "", each["Subject"]).lower() for each in messages]
-
-
-def reports(messages):
-    return [each for each in messages if "digest" not in each["Subject"]]
 
 
 def test_a_referral_goes_alone_and_every_visit_goes_in_one_digest(any_site, relay):
@@ -245,3 +239,19 @@ def test_a_released_look_back_referral_is_not_superseded(site, relay):
     site.visit("P1", 2)
     site.screen()
     assert site.visits()[0]["superseded"] == "false"
+
+
+def test_mail_goes_on_after_the_clock_is_set_a_year_on_and_back(site, relay, monkeypatch):
+    with monkeypatch.context() as wrong:
+        wrong.setattr(planning, "date", type("Ahead", (date,), {"today": lambda: TODAY + YEAR}))
+        for module in (outbox, deciding):
+            wrong.setattr(module, "now", lambda: columns.now() + YEAR)
+        relay.on_rcpt = lambda _: "451 later"
+        site.visit("BACKING OFF", 0, SICK)
+        site.screen()
+        site.visit("NOT YET DUE", 2, SICK)
+        site.screen(mail=False)
+    relay.on_rcpt = lambda _: None
+    site.send(at_once=False)
+    messages = relay.take()
+    assert (len(reports(messages)), "NOT YET DUE" in said(messages[-1])) == (2, True)
