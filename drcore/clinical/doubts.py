@@ -1,6 +1,7 @@
 """Is this the same person, on the day stated? Each doubt is a reason for review."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from drcore.clinical.grades import Grade, Outcome
 from drcore.clinical.identity import Identity, is_placeholder, is_same_person, names_agree
@@ -20,7 +21,7 @@ def identities(files: Sequence[Evidence]) -> list[Identity]:
     """A picture of something else says who the patient is only when it is all there is."""
     files = standing(files)
     fundus = [file for file in files if file.photograph.outcome is not Outcome.NOT_FUNDUS]
-    return [file.identity for file in fundus or files[:1]]
+    return [replace(file.identity, typed_id="") for file in fundus or files[:1]]
 
 
 def doubts_about(files: Sequence[Evidence], *, birth_dates: int) -> tuple[str, ...]:
@@ -33,6 +34,9 @@ def doubts_about(files: Sequence[Evidence], *, birth_dates: int) -> tuple[str, .
         ),
         "This visit's study also holds another patient ID.": any(
             file.study_shared for file in current
+        ),
+        "Another patient has this ID but for its spaces, hyphens or letter case.": any(
+            file.id_shared for file in current
         ),
         TWO_BIRTH_DATES: birth_dates > 1,
         "This visit's files carry different patient names.": not names_agree(

@@ -1,7 +1,7 @@
 """Whose eye a file shows, and on which day."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from enum import StrEnum
@@ -46,6 +46,8 @@ class Identity:
     """The file's header and the manifest name different patients."""
     date_doubt: str = ""
     """Why `taken_on` is not trusted."""
+    typed_id: str = ""
+    """The ID as the file has it, where the patient is known by another spelling."""
 
     @property
     def day(self) -> date | None:
@@ -103,6 +105,7 @@ def identify(
     """Trusts the header first, then the manifest, then the path pattern."""
     everyone = [_without_placeholders(each) for each in (header.identity, listed, patterned)]
     first = next((source for source in everyone if source.patient_id), Identity())
+    everyone = [respelt(source, [first]) for source in everyone]
     # One patient's name or date must not be lent to another's ID.
     sources = [source for source in everyone if source.patient_id in ("", first.patient_id)]
     eyes = {*header.eyes, *eye_marks(path), *(source.eye for source in everyone if source.eye)}
@@ -121,7 +124,7 @@ def reassigned(identity: Identity, correction: Identity) -> Identity:
     """A person's word beats every other source. The old name goes with the old ID."""
     moved = correction.patient_id not in ("", identity.patient_id)
     if moved:
-        identity = replace(identity, patient_name="", birth_date=None)
+        identity = replace(identity, patient_name="", birth_date=None, typed_id="")
     stated = {name: value for name, value in vars(correction).items() if value}
     return replace(
         replace(identity, **stated), disputed=identity.disputed and not correction.patient
@@ -131,6 +134,34 @@ def reassigned(identity: Identity, correction: Identity) -> Identity:
 def plain_id(patient_id: str) -> str:
     """The same however a clerk types it. Leading zeros stay, since some issuers mean them."""
     return re.sub(r"[\s\u2010-\u2015-]", "", patient_id.casefold())
+
+
+def respelt(identity: Identity, known: Sequence[Identity]) -> Identity:
+    """An ID that is new only in its spelling is a known patient's, if name and birth date agree.
+
+    A spelling that is known stays its own patient: only a person merges two.
+    """
+    if any(each.patient == identity.patient for each in known):
+        return identity
+    same = next((each for each in known if _typed_otherwise(identity, each)), None)
+    if not same:
+        return identity
+    return replace(identity, patient_id=same.patient_id, typed_id=identity.patient_id)
+
+
+def as_typed(identity: Identity) -> Identity:
+    return replace(identity, patient_id=identity.typed_id or identity.patient_id, typed_id="")
+
+
+def _typed_otherwise(one: Identity, other: Identity) -> bool:
+    names = [one.patient_name, other.patient_name]
+    return (
+        bool(one.patient and one.birth_date)
+        and (one.issuer, plain_id(one.patient_id)) == (other.issuer, plain_id(other.patient_id))
+        and one.birth_date == other.birth_date
+        and not any(map(is_placeholder, names))
+        and names_agree(names)
+    )
 
 
 def is_placeholder(text: str) -> bool:

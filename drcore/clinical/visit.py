@@ -85,5 +85,7 @@ class Evidence:
     """The photograph counts in another visit too."""
     study_shared: bool = False
     """Its study also holds another patient ID."""
+    id_shared: bool = False
+    """Another patient has its ID, differently typed."""
     signed_urgency: Urgency | None = None
     """A grader's for this photograph, in whichever visit it then was."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection, Text, delete, false, or_, select, type_coerce, update
 
-from drcore.clinical.identity import StudyFacts
+from drcore.clinical.identity import StudyFacts, plain_id
 from drcore.clinical.report import Report
 from drcore.clinical.visit import Patient
 from drcore.store import grouping, outbox
@@ -85,7 +85,9 @@ def blank_headers(connection: Connection, issuer: str, patient_id: str) -> None:
     moved = select(photograph.c.digest).where(photograph.c.reassignment.is_not(None))
     for each in grouping.files_where(connection, file.c.digest.in_(moved)):
         said = each.header.identity
-        if said.patient_id == patient_id != each.who.patient_id and said.issuer in ("", issuer):
+        named = plain_id(said.patient_id) == plain_id(patient_id) != plain_id(each.who.patient_id)
+        named |= said.patient_id == patient_id != each.who.patient_id
+        if named and said.issuer in ("", issuer):
             left = replace(said, patient_id="", patient_name="", birth_date=None)
             this = update(file).where(file.c.id == each.id)
             header = replace(each.header, identity=left, study_facts=StudyFacts())

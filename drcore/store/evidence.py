@@ -9,6 +9,7 @@ from sqlalchemy import BindParameter, Connection, bindparam, func, select
 from drcore.clinical.grades import Outcome
 from drcore.clinical.report import ReportedPhotograph
 from drcore.clinical.visit import Evidence
+from drcore.store import spellings
 from drcore.store.tables import archive, file, photograph, result, visit
 from drcore.store.visits import REGROUPING
 
@@ -28,6 +29,7 @@ _EVIDENCE = (
     .add_columns(*file.c["header", "found_at", "frame"], archive.c.name.label("archive"))
     .add_columns(photograph.c.signed_urgency, *result.c["outcome", "model", "scores", "grade"])
     .add_columns(_SHARED.exists().label("shared"), STUDY_SHARED.label("study_shared"))
+    .add_columns(spellings.ID_SHARED.label("id_shared"))
     .select_from(file.join(archive))
     .outerjoin(photograph, file.c.digest == photograph.c.digest)
     .outerjoin(result, file.c.result_id == result.c.id)
@@ -81,6 +83,7 @@ def of_visits(connection: Connection, ids: Collection[int]) -> dict[int, list[Ev
                 overwritten=row.overwritten,
                 shared=bool(row.shared),
                 study_shared=bool(row.study_shared),
+                id_shared=bool(row.id_shared),
                 signed_urgency=row.signed_urgency,
             )
         )

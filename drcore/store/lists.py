@@ -7,6 +7,7 @@ from enum import StrEnum
 
 from sqlalchemy import ColumnElement, Connection, Select, func, literal, select, true, tuple_
 
+from drcore.clinical.identity import plain_id
 from drcore.clinical.policy import Urgency
 from drcore.clinical.referral import FINISHED, PENDING, State
 from drcore.clinical.visit import Visit
@@ -76,8 +77,9 @@ def count(connection: Connection, wanted: Filter) -> int:
 
 
 def search(connection: Connection, text: str, clinic: str | None) -> list[Visit]:
-    """An exact ID if there is one. Otherwise every word must be in the ID, name or reference."""
-    named = connection.scalars(select(patient.c.id).where(patient.c.patient_id == text)).all()
+    """A whole ID, however typed. Otherwise every word must be in the ID, name or reference."""
+    alike = patient.c.plain_id == plain_id(text)
+    named = connection.scalars(select(patient.c.id).where(alike)).all()
     exact = visit.c.patient.in_(named) | (visit.c.reference == text.upper())
     words = [visit.c.search.contains(each, autoescape=True) for each in text.casefold().split()[:6]]
     ids = select(visit.c.id).where(_of(clinic), visit.c.version > 0).limit(PAGE + 1)

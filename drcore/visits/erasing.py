@@ -8,10 +8,10 @@ from hashlib import sha256
 
 from sqlalchemy import Connection
 
-from drcore.clinical.identity import is_same_person
+from drcore.clinical.identity import as_typed, is_same_person, plain_id
 from drcore.clinical.visit import Visit
 from drcore.errors import JobError
-from drcore.store import audit, erasure, grouping, pages, patients, site, visits
+from drcore.store import audit, erasure, grouping, pages, patients, site, spellings, visits
 from drcore.store.database import Database
 from drcore.store.erasure import Version
 from drcore.store.grouping import File
@@ -20,6 +20,11 @@ from drcore.store.grouping import File
 def issuer_of(database: Database, patient_id: str, chosen: str | None) -> str:
     with database.read() as connection:
         issuers = erasure.issuers_of(connection, patient_id, chosen) if patient_id else []
+        alike = {
+            each.patient_id for each in spellings.identities(connection, [plain_id(patient_id)])
+        }
+    if not issuers and (others := sorted(alike - {patient_id})):
+        raise JobError(f"No patient has exactly that ID. Did you mean {' or '.join(others)}?")
     if not issuers:
         raise JobError("No patient has that ID. It must match exactly, with any leading zeros.")
     if len(issuers) > 1:
@@ -36,7 +41,7 @@ def erase(database: Database, issuer: str, patient_id: str, actor: str) -> int:
 
 def fingerprint(file: File) -> str:
     """Knows a file again by what it says of its patient, since a damaged one has no photograph."""
-    who, header = file.who, file.header
+    who, header = as_typed(file.who), file.header
     said = who.patient_id, header.instance or f"{who.taken_on} {who.eye} {header.study}"
     return sha256(repr(said).encode()).hexdigest()
 
@@ -73,6 +78,7 @@ def _erase(issuer: str, patient_id: str, actor: str, connection: Connection) -> 
     _blank_out(connection, [each for each in shown if each.visit_id not in gone], digests)
     visits.mark_stale(connection, holding)
     grouping.mark_studies_stale(connection, {file.study for file in files if file.study})
+    spellings.mark_stale(connection, spellings.varied(connection, [patient_id]))
     pages.request(connection, [(each.reference, each.version) for each in gone.values()])
     site.set_fact(connection, "last erasure", secrets.token_hex(8))
     for each in gone.values():

@@ -1,7 +1,7 @@
 """Takes a batch of screened files, says whose they are, and has them put into visits."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -9,9 +9,9 @@ from sqlalchemy import Connection
 
 from drcore.archives.naming import Naming
 from drcore.clinical.dates import date_doubt
-from drcore.clinical.identity import Identity, reassigned
+from drcore.clinical.identity import Identity, plain_id, reassigned, respelt
 from drcore.clinical.visit import Patient
-from drcore.store import erasure, grouping, locks, patients, visits
+from drcore.store import erasure, grouping, locks, patients, spellings, visits
 from drcore.store.database import Database
 from drcore.store.grouping import File
 from drcore.store.tables import Regroup
@@ -32,6 +32,9 @@ def _group(archive_id: int, naming: Naming, connection: Connection) -> int:
     free = locks.take_free(connection, {name for file in taken for name in _lock_names(file)})
     stored = {file.id: file for file in taken if _lock_names(file) <= free}
     files = [replace(file, identity=_identify(file, naming)) for file in stored.values()]
+    typed = {each.who.patient_id for each in (*files, *stored.values())} - {""}
+    if varied := spellings.varied(connection, typed):
+        files = _respelt(files, stored, spellings.identities(connection, varied))
     as_before = {
         file.id for file in files if file.regroup is Regroup.RULES and file == stored[file.id]
     }
@@ -50,6 +53,11 @@ def _group(archive_id: int, naming: Naming, connection: Connection) -> int:
     reassigned_now = [each for each in placed if each.header.study and not each.study]
     left = {file.header.study for file in (*renamed, *reassigned_now)} - {""}
     grouping.mark_studies_stale(connection, left | grouping.shared_studies(connection, placed))
+    # So is an ID that two patients have in different spellings.
+    moved = [each for each in placed if stored[each.id].who.patient != each.who.patient]
+    concerned = {plain_id(it.who.patient_id) for each in moved for it in (each, stored[each.id])}
+    if shared := varied & concerned:
+        spellings.mark_stale(connection, shared)
     return len(files) - len(kept) + len(placed)
 
 
@@ -66,6 +74,23 @@ def _identify(file: File, naming: Naming) -> Identity:
         identity = reassigned(file.who, correction)
     study_date = None if correction.taken_on else file.header.study_date
     return replace(identity, date_doubt=date_doubt(identity, study_date, file.found_at))
+
+
+def _respelt(
+    files: Sequence[File], stored: Mapping[int, File], known: Sequence[Identity]
+) -> list[File]:
+    """The first spelling to be seen is the patient's. A person's word is taken as it is typed."""
+    seen, done = list(known), []
+    for file in files:
+        before = stored[file.id].who
+        if not (file.reassignment and file.reassignment.patient):
+            # Once it is a patient's it stays theirs, although another may take its spelling.
+            theirs = [before] if before.typed_id == file.who.patient_id else []
+            who = respelt(file.who, theirs)
+            file = replace(file, identity=who if who.typed_id else respelt(file.who, seen))
+        seen.append(file.who)
+        done.append(file)
+    return done
 
 
 def _without_erased(connection: Connection, files: Sequence[File]) -> list[File]:
