@@ -1,13 +1,17 @@
 import re
 from datetime import timedelta
+from io import BytesIO
 
+import numpy as np
 import pytest
+from PIL import Image
 from sqlalchemy import delete, update
 
 from drcore.accounts import logins
 from drcore.store import columns, tables
 from drscreen.web import create_app
-from tests.pictures import dicom
+from tests.drcore.imaging.test_frames import frames
+from tests.pictures import dicom, eye, saved
 from tests.site import PASSWORD
 
 
@@ -105,6 +109,19 @@ def test_an_overwritten_original_is_never_shown_as_the_old_patients(clinics):
         .status_code
         == 410
     )
+
+
+def test_each_frames_original_is_that_frame(site):
+    pictures = [eye(), eye()[::-1]]
+    site.put("two.dcm", saved(frames(*pictures)))
+    site.screen()
+    logins.add(site.database, site.settings, "grader", PASSWORD, None, "test")
+    visit, client = site.record(site.visits()[0]), Client(site, "grader")
+    assert {each.frame for each in visit.report.photographs} == {1, 2}
+    for each in visit.report.photographs:
+        sent = client.get(f"/visits/{visit.reference}/photographs/{each.result_id}/original")
+        shown = np.asarray(Image.open(BytesIO(sent.data)), int)
+        assert abs(shown - pictures[each.frame - 1]).mean() < 2
 
 
 def test_a_form_without_its_token_is_refused(clinics):
