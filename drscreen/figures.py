@@ -15,6 +15,9 @@ def print_summary(title: str, results: Any) -> None:
     if results.get("trained_on"):
         print(f"  It trained on {results['trained_on']:,} of them, so these figures flatter it.")
     _print_figures(results)
+    if oedema := results.get("oedema"):
+        print(f"  {counted(oedema['count'], 'oedema label')}, {oedema['with_oedema']:,} with it")
+        _print_figures(oedema)
     if visits := results.get("visits"):
         print(f"  {counted(visits['count'], 'two-eye visit')}, {visits['referable']:,} referable")
         _print_figures(visits)

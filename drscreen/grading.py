@@ -7,6 +7,7 @@ from typing import Any
 from drcore.archives.paths import printable
 from drcore.clinical.finding import Finding, Result
 from drcore.clinical.grades import Outcome
+from drcore.clinical.policy import assess, photograph_of
 from drcore.errors import JobError
 from drcore.store.disk import atomic_file
 from drscreen.terminal import plain
@@ -44,6 +45,7 @@ def as_json(path: Path, finding: Finding) -> dict[str, Any]:
         "frame": finding.frame,
         "outcome": finding.outcome,
         "reason": finding.reason,
+        "urgency": _urgency(finding),
         "grade": result and result.scores.grade,
         "probabilities": result and result.scores.probabilities,
         "referable_probability": result and result.scores.referable_probability,
@@ -53,6 +55,13 @@ def as_json(path: Path, finding: Finding) -> dict[str, Any]:
         "lesions": lesions and [{"kind": each.kind, "box": each.box} for each in lesions],
         "model": result and result.model,
     }
+
+
+def _urgency(finding: Finding) -> str | None:
+    """What this file alone would give. With no fundus photograph in it, there is no visit."""
+    if not finding.graded:
+        return None
+    return assess([photograph_of(finding)], both_eyes=False).urgency.key
 
 
 def as_line(path: Path, finding: Finding) -> str:

@@ -77,4 +77,5 @@ def saved(made):
 
 
 def dicom(seed=0, lesions=0, patient="P1", side="L", day=TODAY, mark=0, **elements):
-    return saved(dataset(numbered(eye(seed, lesions), mark), patient, side, day, **elements))
+    pixels = eye(seed, lesions)[:, :: -1 if side == "R" else 1]  # the model can tell the side
+    return saved(dataset(numbered(pixels, mark), patient, side, day, **elements))

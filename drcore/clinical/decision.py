@@ -59,9 +59,9 @@ def _reported(photographs: Sequence[ReportedPhotograph]) -> tuple[ReportedPhotog
     return tuple(sorted(fundus or photographs, key=_worst_first))
 
 
-def _worst_first(photograph: ReportedPhotograph) -> tuple[int, bool, str]:
+def _worst_first(photograph: ReportedPhotograph) -> tuple[int, int, bool, str]:
     """The order does not depend on file names."""
-    return -(photograph.grade or 0), not photograph.digest, photograph.digest
+    return -photograph.urgency, -(photograph.grade or 0), not photograph.digest, photograph.digest
 
 
 def _assess(

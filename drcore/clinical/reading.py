@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from drcore.clinical.grades import Grade, Outcome
 from drcore.clinical.identity import Eye
-from drcore.clinical.policy import Assessment, Photograph, Urgency, assess, worst
+from drcore.clinical.policy import Assessment, Photograph, Urgency, assess
 
 REOPENED = "The photographs have changed since a grader signed this visit."
 
@@ -30,12 +30,12 @@ class EyeGrade:
 
     @property
     def urgency(self) -> Urgency:
-        return max(worst([self.photograph]), Urgency.REFERRAL if self.oedema else Urgency.ROUTINE)
+        return self.photograph.urgency
 
     @property
     def photograph(self) -> Photograph:
         outcome = Outcome.GRADED if self.quality is Quality.GRADABLE else Outcome.UNGRADABLE
-        return Photograph(eye=self.eye, outcome=outcome, grade=self.grade)
+        return Photograph(eye=self.eye, outcome=outcome, grade=self.grade, oedema=self.oedema)
 
     @property
     def words(self) -> str:
@@ -45,7 +45,7 @@ class EyeGrade:
             said = f"{self.grade.words} (grade {self.grade.value})"
         else:
             said = "Ungradable" + (f", possible {self.grade.words.lower()}" if self.grade else "")
-        return said + ", with macular oedema" * self.oedema
+        return said + ", with signs of macular oedema" * self.oedema
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,10 +85,12 @@ class Reading:
 
 def proposed_grade(eye: Eye | None, photographs: Sequence[Photograph]) -> EyeGrade:
     mine = [each for each in photographs if each.eye == eye]
-    gradable = any(each.gradable for each in mine)
+    gradable = any(each.shows_macula for each in mine)
     grade = max((each.grade for each in mine if each.grade is not None), default=None)
     quality = Quality.GRADABLE if gradable else Quality.UNGRADABLE
-    return EyeGrade(eye=eye, quality=quality, grade=grade if gradable else grade or None)
+    oedema = any(each.oedema for each in mine)
+    grade = grade if gradable else grade or None
+    return EyeGrade(eye=eye, quality=quality, grade=grade, oedema=oedema)
 
 
 def assess_signed(

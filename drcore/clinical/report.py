@@ -28,8 +28,8 @@ class ReportedPhotograph(Photograph):
 
     @property
     def key(self) -> str:
-        """What a signature covers: this photograph, as this eye."""
-        return f"{self.digest} {self.eye}"
+        """What a signature covers: this photograph, as the eye that its file names."""
+        return f"{self.digest} {self.named_eye}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,7 +71,18 @@ class Report:
         worst = max((grade for grade in grades if grade is not None), default=None)
         if worst is None or self.stands or (self.assessment.reasons and not worst.referable):
             return None
-        return worst
+        return None if self.oedema_signs and not worst else worst
+
+    @property
+    def oedema_signs(self) -> list[Eye | None]:
+        """The eyes in which the model sees them, where no grader has looked."""
+        found = {each.eye for each in self.unseen if each.oedema}
+        return [eye for eye in (*Eye, None) if eye in found]
+
+    def assesses(self, output: str) -> bool:
+        """Whether the model looked for this in every photograph. An older one did not."""
+        said = [getattr(each.scores, output) for each in self.photographs if each.scores]
+        return bool(said) and None not in said
 
     @property
     def unseen(self) -> list[ReportedPhotograph]:
@@ -120,6 +131,9 @@ class Report:
     def of_eye(self, eye: Eye | None) -> list[ReportedPhotograph]:
         return [each for each in self.photographs if each.eye == eye]
 
+    def eye_of(self, path: str) -> Eye | None:
+        return next((each.eye for each in self.photographs if each.path == path), None)
+
     def signed_grade(self, eye: Eye | None) -> EyeGrade | None:
         """Not once the eye's photographs have gone to another visit."""
         signed = self.reading.of_eye(eye) if self.reading else None
@@ -144,8 +158,7 @@ class Report:
             return proposed_grade(eye, self.photographs)
         if not (unseen := [each for each in self.unseen if each.eye == eye and each.digest]):
             return signed
-        proposed = proposed_grade(eye, [*unseen, signed.photograph])
-        return replace(proposed, oedema=proposed.oedema or signed.oedema)
+        return proposed_grade(eye, [*unseen, signed.photograph])
 
     def _unnamed(self) -> "Report":
         unnamed = (replace(each, path="", frame=None) for each in self.photographs)

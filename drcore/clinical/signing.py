@@ -23,6 +23,9 @@ def disagrees(reading: Reading, report: Report) -> bool:
     # Recording a finding is no change. Taking one away is.
     if report.reading and report.reading.refers and not reading.refers:
         return True
+    kept = {each.eye for each in reading.eyes if each.oedema}
+    if any(each.oedema and each.eye not in kept for each in report.eye_grades):
+        return True
     before = {(each.eye, each.quality, each.grade) for each in report.eye_grades}
     regraded = any((each.eye, each.quality, each.grade) not in before for each in reading.eyes)
     urgency = report.assessment.urgency
@@ -36,7 +39,7 @@ def _check(report: Report, reading: Reading) -> None:
     graded = [each for each in reading.eyes if each.quality is Quality.GRADABLE]
     if any(each.grade is None for each in graded):
         raise NotAllowed("A gradable eye needs a grade.")
-    pictured = [each.eye for each in report.photographs if each.digest]
+    pictured = [each.named_eye for each in report.photographs if each.digest]
     if sum(each.eye not in pictured for each in graded) > pictured.count(None):
         raise NotAllowed("An eye with no photograph cannot be graded.")
     if reading.refer and not reading.other_finding:

@@ -72,6 +72,8 @@ class Example:
     """Of any grade. For sets that give no grades."""
     oedema: bool | None = None
     other_disease: bool | None = None
+    disease: str = ""
+    """The other disease, in the labels' own words."""
     disc: tuple[float, float] | None = None
     fovea: tuple[float, float] | None = None
     """As fractions of the picture's width and height once examined; until then, in pixels."""
@@ -192,6 +194,7 @@ def _from_rows(path: Path, *, ungraded: bool) -> Iterator[Example | None]:
             retinopathy=_yes_or_no(row, "retinopathy", where),
             oedema=_yes_or_no(row, "oedema", where),
             other_disease=other if other or (diseases_named and gradable is not False) else None,
+            disease=row["other_disease"].lower() if other else "",
             disc=_point(row, "disc", where),
             fovea=_point(row, "fovea", where),
         )

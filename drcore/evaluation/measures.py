@@ -25,8 +25,8 @@ def agreement(table: Floats) -> dict[str, float]:
         "misclassification_rate": share(truth != shown),
         "macro_f1": _average(_one_against_rest(matrix)["f1"], np.ones(len(Grade))),
         "quadratic_kappa": _quadratic_kappa(matrix),
-        "referable_auc": _auc(referable, table[:, REFERABLE]),
-        "sight_threatening_auc": _auc(truth >= Grade.SEVERE, table[:, SIGHT_THREATENING]),
+        "referable_auc": auc(referable, table[:, REFERABLE]),
+        "sight_threatening_auc": auc(truth >= Grade.SEVERE, table[:, SIGHT_THREATENING]),
         "referable_sensitivity": share(referred[referable]),
         "referable_specificity": share(~referred[~referable]),
         "severe_not_referred": share(~referred[truth >= Grade.SEVERE]),
@@ -128,7 +128,7 @@ def _quadratic_kappa(observed: Floats) -> float:
     return float(1 - _ratio((observed * distance).sum(), by_chance))
 
 
-def _auc(positive: Floats, score: Floats) -> float:
+def auc(positive: Floats, score: Floats) -> float:
     count = positive.sum()
     wins = rankdata(score)[positive].sum() - count * (count + 1) / 2
     return float(_ratio(wins, count * (len(positive) - count)))

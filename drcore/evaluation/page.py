@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from drcore.evaluation.run import Evaluation
-from drcore.reports.render import embedded_pair, render
+from drcore.reports.render import embedded, render
 from drcore.store.disk import write_text
 
 
@@ -14,7 +14,7 @@ def write_evaluation(folder: Path, labels: str, evaluation: Evaluation) -> Path:
     """Returns the page."""
     summary, misses = evaluation.summary, evaluation.misses
     sources = {
-        case.example.path: embedded_pair(found.preview, found.heatmap)
+        case.example.path: embedded(found.preview, found.heatmap)
         for case in misses.missed + misses.false_alarms
         if (found := case.finding.result)
     }

@@ -11,7 +11,7 @@ import numpy as np
 from drcore.clinical.finding import Finding, Scores
 from drcore.clinical.grades import Grade, Outcome
 from drcore.clinical.identity import Eye
-from drcore.clinical.policy import Photograph, Urgency, assess
+from drcore.clinical.policy import Urgency, assess, photograph_of
 from drcore.evaluation import measures
 from drcore.evaluation.labels import Example
 from drcore.evaluation.measures import REFERABLE, SIGHT_THREATENING, TRUTH, intervals, share
@@ -101,9 +101,45 @@ def _summary(cases: Sequence[Case]) -> Summary:
         },
         "reliability": measures.reliability(table),
     }
+    if oedema := _oedema(cases):
+        summary["oedema"] = oedema
     if visits := _by_visit(cases):
         summary["visits"] = visits
     return dict(_as_json(summary))
+
+
+def _oedema(cases: Sequence[Case]) -> Summary:
+    known = [
+        (case, scores)
+        for case in cases
+        if (scores := case.scores) and None not in (case.example.oedema, scores.oedema)
+    ]
+    if not known:
+        return {}
+    table = np.array(
+        [
+            (
+                case.example.oedema,
+                scores.oedema,
+                scores.oedema_probability,
+                urgency_of([case], both_eyes=False),
+            )
+            for case, scores in known
+        ]
+    )
+    patients = [case.example.patient for case, _ in known]
+    counts = {"count": len(table), "with_oedema": int(table[:, TRUTH].sum())}
+    return counts | _with_intervals(_oedema_agreement, table, patients)
+
+
+def _oedema_agreement(table: Floats) -> dict[str, float]:
+    (truth, named), (probability, urgency) = table.T[:2] > 0, table.T[2:]
+    return {
+        "auc": measures.auc(truth, probability),
+        "sensitivity": share(named[truth]),
+        "specificity": share(~named[~truth]),
+        "cleared": share(urgency[truth] < Urgency.REVIEW),
+    }
 
 
 def _by_visit(cases: Sequence[Case]) -> Summary:
@@ -119,7 +155,7 @@ def _by_visit(cases: Sequence[Case]) -> Summary:
         [
             (
                 max(case.example.grade or 0 for case in visit),
-                assess([_photograph(case) for case in visit], both_eyes=True).urgency,
+                urgency_of(visit, both_eyes=True),
             )
             for visit in visits.values()
         ]
@@ -139,14 +175,9 @@ def _decisions(table: Floats) -> dict[str, float]:
     }
 
 
-def _photograph(case: Case) -> Photograph:
-    graded = case.finding.graded
-    return Photograph(
-        eye=case.example.eye,
-        outcome=case.finding.outcome,
-        grade=graded.scores.grade if graded else None,
-        unsure=bool(graded and graded.scores.unsure),
-    )
+def urgency_of(cases: Sequence[Case], *, both_eyes: bool) -> Urgency:
+    photographs = [photograph_of(case.finding, case.example.eye) for case in cases]
+    return assess(photographs, both_eyes=both_eyes).urgency
 
 
 def _with_intervals(

@@ -78,7 +78,12 @@ def outlined(picture: bytes, lesions: Sequence[Lesion]) -> bytes:
         corners = np.reshape(lesion.outline, (-1, 1, 2)) * scale
         ring = cv2.convexHull(np.rint(corners + _MARGIN).reshape(-1, 2).astype(np.int32))
         cv2.polylines(pixels, [ring], True, OUTLINE_COLOURS[lesion.kind], 1, cv2.LINE_AA)
-    return jpeg(pixels)
+    return jpeg(pixels, 80)
+
+
+def exhibits(picture: bytes, grid: bytes, lesions: Sequence[Lesion] = ()) -> list[bytes]:
+    """The photograph, its heatmap, and its outlines if it has any."""
+    return [picture, overlay(picture, grid), *([outlined(picture, lesions)] if lesions else [])]
 
 
 def marked(picture: bytes) -> bytes:

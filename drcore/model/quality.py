@@ -16,6 +16,7 @@ _REASONS = {
     "wrong_colours": "its colours are wrong; check how the camera or the archive exports it",
     "too_wide": "its field is far wider than the 45 degrees that the model knows",
     "too_narrow": "it shows too little of the retina; take a field of about 45 degrees",
+    "no_disc": "the optic disc is not in view; take a field that holds it and the macula",
     "blurred": "too blurred to see the macula's vessels; focus and take it again",
     "dark": "too dark to see the macula's vessels; let the pupil widen, or raise the flash",
     "hazy": "haze or glare hides the macula's vessels; if it stays, suspect a cataract or a bleed",
@@ -61,6 +62,10 @@ def _fault(
         )
     if said["too_narrow"] >= 0.5 or (degrees and degrees < _KNOWN_DEGREES[0]):
         return _REASONS["too_narrow"]
+    if (
+        said["no_disc"] >= 0.5
+    ):  # without it the field's width is unknown, and new vessels grow there
+        return _REASONS["no_disc"]
     if said["too_wide"] >= 0.5 or (degrees and degrees > _KNOWN_DEGREES[1]):
         return _REASONS["too_wide"]
     return ""

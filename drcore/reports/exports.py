@@ -76,14 +76,15 @@ def export_labels(connection: Connection, out: TextIO) -> None:
     def rows() -> Iterator[Iterable[object]]:
         for row in overview.signed_files(connection):
             who = row.identity
-            signed = row.report.signed_grade(who.eye)
+            eye = who.eye or row.report.eye_of(row.path)  # the picture may have supplied it
+            signed = row.report.signed_grade(eye) or row.report.signed_grade(who.eye)
             if signed and signed.quality is Quality.GRADABLE and signed.grade is not None:
                 patient = f"{who.issuer}/{who.patient_id}" if who.patient else row.report.reference
                 yield (
                     Path(row.location, row.path),
                     signed.grade.value,
                     patient,
-                    who.eye,
+                    eye,
                     row.camera,
                     row.report.reference,
                 )

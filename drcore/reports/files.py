@@ -11,7 +11,7 @@ from pathlib import Path
 from drcore.clinical.report import Report
 from drcore.errors import JobError
 from drcore.reports.paths import INDEX, report_path
-from drcore.reports.render import embedded_pair, render
+from drcore.reports.render import embedded, render
 from drcore.store import archives, evidence, overview, pages, site
 from drcore.store.database import Database
 from drcore.store.disk import UNFINISHED, write_text
@@ -83,7 +83,9 @@ def write_index(database: Database, home: Path) -> None:
 def _render(page: Page, report: Report, pictures: Mapping[int, Pictures]) -> str:
     ids = (each.result_id for each in report.pictured if each.result_id)
     mine = {key: pictures[key] for key in ids if key in pictures}
-    sources = {key: embedded_pair(each.preview, each.heatmap) for key, each in mine.items()}
+    sources = {
+        key: embedded(each.preview, each.heatmap, each.lesions) for key, each in mine.items()
+    }
     replaced = page.version != page.latest
     successor = Path(report_path(page.reference, page.version + 1)).name if replaced else None
     return render(

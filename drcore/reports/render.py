@@ -1,6 +1,7 @@
 """The Jinja environment that every page and message is rendered in."""
 
 from base64 import b64encode
+from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 
@@ -8,6 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoes
 
 from drcore.archives.paths import printable
 from drcore.clinical.corrections import written
+from drcore.clinical.finding import Lesion
 from drcore.clinical.grades import Grade, Outcome
 from drcore.clinical.identity import Eye
 from drcore.clinical.policy import Urgency
@@ -52,9 +54,9 @@ def percent(probability: float) -> str:
     return ">99%" if probability >= 0.995 else f"{probability:.0%}"
 
 
-def embedded_pair(preview: bytes, heatmap: bytes) -> tuple[str, ...]:
-    """The photograph and its overlay, as sources for a page that stands alone."""
-    from drcore.imaging.evidence import overlay  # OpenCV is slow to import
+def embedded(preview: bytes, heatmap: bytes, lesions: Sequence[Lesion] = ()) -> tuple[str, ...]:
+    """The photograph and its evidence, as sources for a page that stands alone."""
+    from drcore.imaging.evidence import exhibits  # OpenCV is slow to import
 
-    pair = preview, overlay(preview, heatmap)
-    return tuple("data:image/jpeg;base64," + b64encode(jpeg).decode() for jpeg in pair)
+    pictures = exhibits(preview, heatmap, lesions)
+    return tuple("data:image/jpeg;base64," + b64encode(jpeg).decode() for jpeg in pictures)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import BindParameter, Connection, bindparam, func, select
 
+from drcore.clinical.finding import Lesion
 from drcore.clinical.grades import Outcome
 from drcore.clinical.report import ReportedPhotograph
 from drcore.clinical.visit import Evidence
@@ -54,25 +55,24 @@ _PICTURES = (
 class Pictures:
     preview: bytes
     heatmap: bytes
+    lesions: tuple[Lesion, ...] = ()
 
 
 def of_visits(connection: Connection, ids: Collection[int]) -> dict[int, list[Evidence]]:
     found = defaultdict(list)
     for row in connection.execute(_EVIDENCE, {"ids": list(ids)}):
-        graded = row.grade is not None
+        scores = row.scores if row.grade is not None else None
         reported = ReportedPhotograph(
             eye=row.identity.eye,
             outcome=row.outcome or Outcome.UNREADABLE,
-            grade=row.grade,
-            unsure=graded and row.scores.unsure,
             path=row.path,
             frame=row.frame,
             reason=row.reason,
             digest=row.digest or "",
             result_id=row.result_id,
             model=row.model or "",
-            scores=row.scores if graded else None,
-        )
+            scores=scores,
+        ).scored(scores)
         found[row.visit_id].append(
             Evidence(
                 photograph=reported,
@@ -105,8 +105,9 @@ def pictures(
 ) -> dict[int, Pictures]:
     """By result. A picture that is not of a retina has none, and nor has an erased one."""
     ids = [each.result_id for each in photographs if each.grade is not None]
+    lesions = {each.result_id: each.scores.lesions for each in photographs if each.scores}
     return {
-        result_id: Pictures(preview=preview, heatmap=heatmap)
+        result_id: Pictures(preview=preview, heatmap=heatmap, lesions=lesions.get(result_id) or ())
         for result_id, preview, heatmap in connection.execute(_PICTURES, {"ids": ids})
         if preview
     }

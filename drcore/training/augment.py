@@ -45,7 +45,7 @@ def rephotograph(rng: Generator, pixels: Pixels) -> Pixels:
     size = len(pixels)
     if rng.random() < 0.25:
         pixels = _dirty_lens(rng, pixels)
-    if rng.random() < 0.55:
+    if rng.random() < 0.4:
         pixels = _dusty_sensor(rng, pixels)
     if rng.random() < 0.5:
         saturation = rng.uniform(0.6, 1.25)
@@ -104,6 +104,20 @@ def _dusty_sensor(rng: Generator, pixels: Pixels) -> Pixels:
         else:
             patch[:] = patch * (1 - cover * rng.uniform(0.04, 0.3) * rng.uniform(0.92, 1.08, 3))
     return pixels
+
+
+def add_drusen(rng: Generator, pixels: Pixels) -> Pixels:
+    """Pale spots of age, alone or in a cluster. They are rounder and softer than exudates."""
+    size = len(pixels)
+    spots = np.zeros((size, size), np.uint8)
+    centre, spread = rng.uniform(0.15, 0.85, 2), np.exp(rng.uniform(-4.2, -1.7))
+    for _ in range(int(np.exp(rng.uniform(0, 3.4)))):
+        at = (size * rng.normal(centre, spread)).astype(int).tolist()
+        radius = max(1, round(size * rng.uniform(0.003, 0.009)))
+        cv2.circle(spots, at, radius, int(rng.integers(110, 256)), cv2.FILLED)
+    soft = cv2.GaussianBlur(spots, (0, 0), size * rng.uniform(0.002, 0.004))
+    gain = rng.uniform(0.16, 0.5) * rng.uniform((0.35, 1, 0.2), (0.7, 1, 0.9))
+    return cv2.add(pixels, cv2.multiply(pixels, cv2.transform(soft, gain[:, None]), scale=1 / 255))
 
 
 def add_noise(rng: Generator, pixels: Pixels, grey_levels: float) -> Pixels:

@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from drcore.clinical.identity import Eye
 from drcore.evaluation.labels import Example
 from drcore.imaging.decode import read_pixels
 from drcore.imaging.field import Floats, Pixels, crop_to_field, halve
@@ -114,10 +113,6 @@ class GateSamples(Samples):
             targets |= _view_targets(points, inside)
         else:
             targets |= {"too_wide": 0, "too_narrow": 0}
-            if example.eye:
-                targets["right_eye"] = _rightness(
-                    linear[:, 0] * (1 if example.eye is Eye.RIGHT else -1)
-                )
         seen = {name: at for name, at in points.items() if _depth(at, inside) > 0}
         return _Scene(pixels=cv2.copyTo(pixels, inside), targets=targets, points=seen), inside
 

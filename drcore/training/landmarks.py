@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from drcore.clinical.identity import Eye
 from drcore.evaluation.labels import Example
 from drcore.imaging.normalise import normalise
 from drcore.model.anatomy import summit
@@ -22,7 +21,10 @@ _BATCH = 16
 def with_landmarks(
     locator: Network, examples: Sequence[Example], crops: Crops, advance: Callable[[int, int], None]
 ) -> Iterator[Example]:
-    """A guess is kept only if a mirrored view repeats it, and it fits the eye's label."""
+    """A guess is kept only if a mirrored view repeats it.
+
+    The eye's label is no check on it, because some cameras invert the picture.
+    """
     architecture, device = locator.architecture, next(locator.parameters()).device
     for start in range(0, len(examples), _BATCH):
         batch = examples[start : start + _BATCH]
@@ -37,8 +39,7 @@ def with_landmarks(
             disc, fovea = (one + other) / 2
             sure = np.linalg.norm(one - other, axis=1).max() < _AGREEMENT
             usual = _USUAL_DISTANCE[0] < np.linalg.norm(disc - fovea) < _USUAL_DISTANCE[1]
-            fits = example.eye in (None, Eye.RIGHT if disc[0] > fovea[0] else Eye.LEFT)
             wanted = example.fundus and example.gradable is not False and not example.fovea
             found = replace(example, disc=crop.box.around(*disc), fovea=crop.box.around(*fovea))
-            yield found if wanted and sure and usual and fits else example
+            yield found if wanted and sure and usual else example
         advance(start + len(batch), len(examples))

@@ -16,6 +16,7 @@ from drcore.training.crops import Crops
 
 BITS = {"microaneurysm": 1, "haemorrhage": 2, "hard_exudate": 4, "soft_exudate": 8}  # of a mask
 ANY_LESION = sum(BITS.values())
+RED = BITS["microaneurysm"] | BITS["haemorrhage"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +24,7 @@ class Donor:
     crop: Crop
     marks: Pixels  # each pixel holds the bits of its kinds
     lesions: Pixels  # each pixel holds its lesion's number, or 0
+    kinds: Pixels  # for each number, the bits of its kinds
     beyond_mild: Pixels  # for each number, whether it is more than a microaneurysm
     shade: Floats  # the photograph over the same without its lesions
 
@@ -51,25 +53,28 @@ def read_donor(photograph: Path, size: int, crops: Crops) -> Donor:
     around = cv2.dilate(marked.astype(np.uint8), np.ones((3, 3), np.uint8))
     count, lesions = cv2.connectedComponents(around)
     healed = cv2.inpaint(crop.pixels, around, 3, cv2.INPAINT_TELEA)
+    kinds = np.zeros(count, np.uint8)
+    np.bitwise_or.at(kinds, lesions[marked].astype(int), marks[marked])
     return Donor(
         crop=crop,
         marks=marks,
         lesions=lesions,
+        kinds=kinds,
         beyond_mild=np.bincount(lesions[severe], minlength=count) >= 6,
         shade=(crop.pixels.astype(np.float32) + 25) / (healed.astype(np.float32) + 25),
     )
 
 
 def transplant(
-    rng: Generator, donor: Donor, pixels: Pixels, fewest: int = 3, most: int = 40
+    rng: Generator, donor: Donor, pixels: Pixels, counts: tuple[int, int], kinds: int = ANY_LESION
 ) -> tuple[Pixels, Pixels, int]:
     """The pixels with some of the donor's lesions, their mask, and how many are beyond mild."""
-    available = len(donor.beyond_mild) - 1
-    count = min(available, int(np.exp(rng.uniform(np.log(fewest), np.log(most)))))
-    chosen = np.zeros(available + 1, bool)
-    chosen[1 + rng.choice(available, count, replace=False)] = True
+    available = np.flatnonzero((donor.kinds & kinds > 0) & (donor.kinds & ~np.uint8(kinds) == 0))
+    count = min(len(available), int(np.exp(rng.uniform(*np.log(counts)))))
+    chosen = np.zeros(len(donor.kinds), bool)
+    chosen[rng.choice(available, count, replace=False)] = True
     mask = chosen[donor.lesions]
     pixels = pixels.copy()
-    shade = donor.shade[mask] ** rng.uniform(0.8, 1.3)
+    shade = donor.shade[mask] ** rng.uniform(0.7, 1.3)
     pixels[mask] = np.clip((pixels[mask] + 25.0) * shade - 24.5, 0, 255)
     return pixels, mask.astype(np.uint8) * 255, int(donor.beyond_mild[chosen].sum())

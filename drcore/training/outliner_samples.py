@@ -70,7 +70,7 @@ class OutlinerSamples(Samples):
             pixels, marks = host.pixels, np.zeros_like(host.inside)
             if self.donors and rng.random() < 0.7:
                 donor = self.donors[rng.integers(len(self.donors))]
-                pixels, moved, _ = transplant(rng, donor, pixels, fewest=20, most=200)
+                pixels, moved, _ = transplant(rng, donor, pixels, (20, 200))
                 marks = donor.marks & moved
             return pixels, host.inside, marks, ANY_LESION
         example = self.marked.draw(rng)

@@ -16,10 +16,12 @@ from drcore.model.architecture import Architecture
 from drcore.training import augment
 from drcore.training.crops import Crops
 from drcore.training.distillation import TeacherOutputs
-from drcore.training.lesions import ANY_LESION, BITS, read_donor, read_mask, transplant
+from drcore.training.lesions import ANY_LESION, BITS, RED, read_donor, read_mask, transplant
 from drcore.training.recipe import Stage
 
 UNKNOWN = np.nan  # a target that the loss leaves out
+# These never bleed, and are what a grader most often takes for exudates.
+_DRUSEN = ("drusen", "dry age-related macular degeneration")
 
 
 class Sample(NamedTuple):
@@ -53,16 +55,23 @@ def targets_of(example: Example, architecture: Architecture) -> list[float]:
 
 
 def _grade_targets(example: Example) -> list[float]:
-    # Calling another disease grade 0 teaches a network to explain retinopathy away.
+    if _has_only_drusen(example):
+        return [0.0] * 4
+    # Calling any other disease grade 0 teaches a network to explain retinopathy away.
     if example.grade is None or (example.other_disease and not example.grade):
         return [1.0 if example.retinopathy else UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN]
     return [float(example.grade >= grade) for grade in range(1, 5)]
 
 
+def _has_only_drusen(example: Example) -> bool:
+    return example.grade == 0 and example.disease in _DRUSEN
+
+
 def _extra_targets(example: Example, architecture: Architecture) -> list[float]:
     oedema = example.oedema
     # A hard exudate makes an eye at least moderate, so milder eyes have none.
-    if oedema is None and example.grade in (0, 1) and not example.other_disease:
+    mild = example.grade in (0, 1) and not example.other_disease
+    if oedema is None and (mild or _has_only_drusen(example)):
         oedema = False
     known = {"oedema": oedema, "other_disease": example.other_disease}
     return [
@@ -114,12 +123,10 @@ class Sampler:
 
     def __init__(self, examples: Sequence[Example], stage: Stage) -> None:
         def group(example: Example) -> Hashable:
-            gate = stage.architecture.output == "gate"
-            return example.source, example.gradable if gate else (
-                example.grade,
-                example.oedema,
-                example.other_disease,
-            )
+            if stage.architecture.output == "gate":
+                return example.source, example.gradable
+            others = example.oedema, example.other_disease, _has_only_drusen(example)
+            return example.source, example.grade, others
 
         sizes = Counter(map(group, examples))
         self.examples = examples
@@ -197,10 +204,15 @@ class GraderSamples(Samples):
             lesions = (donor.lesions > 0).astype(np.uint8) * 255
             beyond_mild = int(donor.beyond_mild.sum())
         else:
-            pixels, lesions, beyond_mild = transplant(rng, donor, host.pixels)
+            # The referable eyes that a model misses have a few faint red spots, and nothing else.
+            kinds = RED if rng.random() < 0.6 else ANY_LESION
+            counts = (2, 14) if kinds == RED else (3, 40)
+            pixels, lesions, beyond_mild = transplant(rng, donor, host.pixels, counts, kinds)
             inside = host.inside
-        # Graders disagree over one or two spots, and a count of lesions cannot say "severe".
-        referable = 1.0 if beyond_mild >= 3 else UNKNOWN
+            if not lesions.any():  # the donor has none of those kinds
+                return self._photograph(sampler.draw(rng))
+        # One haemorrhage is referable, though graders disagree. No count can say "severe".
+        referable = (UNKNOWN, 0.7, 0.9, 1.0)[min(beyond_mild, 3)]
         severe = 0.0 if beyond_mild < 10 else UNKNOWN
         targets = [1.0, referable, severe, UNKNOWN if host is None else 0.0]
         extras = {"oedema": UNKNOWN, "other_disease": 0.0}
@@ -220,6 +232,13 @@ class GraderSamples(Samples):
             lesions = np.zeros_like(inside)
         movement = augment.draw_movement(rng, len(pixels))
         pixels, inside, lesions = augment.move(rng, movement, pixels, inside, lesions)
+        if rng.random() < 0.15:
+            pixels = augment.add_drusen(rng, pixels)
+            names = self.stage.architecture.logits
+            targets = [
+                UNKNOWN if name == "other_disease" else at
+                for name, at in zip(names, targets, strict=True)
+            ]
         pixels = augment.rephotograph(rng, pixels)
         sample = _sample(self.stage.architecture, pixels, inside, targets, lesions)
         if self.teacher_outputs:

@@ -16,7 +16,7 @@ from drcore.clinical.report import ReportedPhotograph
 from drcore.clinical.visit import Visit
 from drcore.errors import NotAllowed, Overtaken
 from drcore.imaging.decode import Source
-from drcore.imaging.evidence import jpeg, overlay
+from drcore.imaging.evidence import jpeg, outlined, overlay
 from drcore.imaging.picture import MOST_PIXELS, UnusableFile
 from drcore.store import audit, evidence, lists, referrals
 from drcore.visits import following, signing
@@ -41,14 +41,18 @@ def report(reference: str) -> str:
     )
 
 
-@pages.get("/photographs/<int:result_id>/<any(preview, heatmap):view>")
+@pages.get("/photographs/<int:result_id>/<any(preview, heatmap, outlines):view>")
 def picture(reference: str, result_id: int, view: str) -> Response:
     visit = _visit(reference)
     with database().read() as connection:
         found = evidence.pictures(connection, [_photograph(visit, result_id)]).get(
             result_id
         ) or abort(404)
-    shown = found.preview if view == "preview" else overlay(found.preview, found.heatmap)
+    shown = found.preview
+    if view == "heatmap":
+        shown = overlay(shown, found.heatmap)
+    elif view == "outlines":
+        shown = outlined(shown, found.lesions)
     return Response(shown, mimetype="image/jpeg")
 
 
@@ -133,7 +137,8 @@ def _sources(visit: Visit) -> dict[int | None, list[str]]:
     return {
         each.result_id: [
             url_for(".picture", reference=visit.reference, result_id=each.result_id, view=view)
-            for view in ("preview", "heatmap")
+            for view in ("preview", "heatmap", "outlines")
+            if view != "outlines" or (each.scores and each.scores.lesions)
         ]
         for each in visit.report.photographs
         if each.grade is not None

@@ -80,12 +80,12 @@ def _sources(
     stored: Mapping[int, Pictures], token: str, attached: dict[str, bytes]
 ) -> dict[int, list[str]]:
     """Fills `attached` by content ID, because mail clients drop pictures in data URIs."""
-    from drcore.imaging.evidence import overlay  # OpenCV is slow to import
+    from drcore.imaging.evidence import exhibits  # OpenCV is slow to import
 
     sources = {}
     for number, (result_id, each) in enumerate(stored.items()):
-        heatmap = overlay(each.preview, each.heatmap)
-        pair = {f"p{number}@{token}": each.preview, f"h{number}@{token}": heatmap}
-        attached |= pair
-        sources[result_id] = [f"cid:{name}" for name in pair]
+        pictures = zip("pho", exhibits(each.preview, each.heatmap, each.lesions), strict=False)
+        named = {f"{letter}{number}@{token}": data for letter, data in pictures}
+        attached |= named
+        sources[result_id] = [f"cid:{name}" for name in named]
     return sources

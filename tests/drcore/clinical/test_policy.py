@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import date
 
 import pytest
@@ -75,6 +76,51 @@ def test_a_review_reason_brings_a_referral_forward():
     assessment = visit(good(Eye.LEFT, 2))
     assert assessment.urgency is Urgency.REFERRAL
     assert due_date(assessment, DAY, DEFAULT_POLICY) == date(2024, 2, 28)
+
+
+def seen_as(side, eye, grade=0):
+    return replace(good(eye, grade), eye_seen=side)
+
+
+@pytest.mark.parametrize(("grade", "urgency"), [(0, "referral"), (2, "referral"), (3, "urgent")])
+def test_signs_of_oedema_give_at_least_a_referral(grade, urgency):
+    swollen = replace(good(Eye.RIGHT, grade), oedema=True)
+    assert visit(good(Eye.LEFT), swollen).urgency.key == urgency
+
+
+def test_signs_of_oedema_in_a_poor_photograph_are_a_possible_referral():
+    swollen = replace(poor(Eye.RIGHT), oedema=True)
+    assert visit(good(Eye.LEFT), good(Eye.RIGHT), swollen).words == "Possible referral"
+
+
+def test_another_disease_is_a_reason_for_review():
+    assessment = visit(good(Eye.LEFT), replace(good(Eye.RIGHT), other_disease=True))
+    assert assessment.urgency is Urgency.REVIEW
+    assert "right eye may show something other" in assessment.reasons[0]
+
+
+def test_an_eye_needs_its_macula_in_one_photograph():
+    nasal = replace(good(Eye.RIGHT), macula_missing=True)
+    assert visit(good(Eye.LEFT), nasal, good(Eye.RIGHT)).urgency is Urgency.ROUTINE
+    assert "right eye shows its macula" in visit(good(Eye.LEFT), nasal).reasons[0]
+    assert assess([nasal], both_eyes=False).reasons == ("The macula is not in view.",)
+
+
+def test_an_inverting_camera_is_no_reason_for_review():
+    swapped = seen_as(Eye.RIGHT, Eye.LEFT), seen_as(Eye.LEFT, Eye.RIGHT)
+    assert visit(*swapped).urgency is Urgency.ROUTINE
+
+
+def test_the_same_eye_twice_needs_review():
+    assessment = visit(seen_as(Eye.RIGHT, Eye.LEFT), seen_as(Eye.RIGHT, Eye.RIGHT))
+    assert assessment.reasons == ("The photographs of both eyes look like a right eye.",)
+
+
+def test_a_referral_whose_side_the_picture_contradicts_needs_review():
+    assessment = visit(seen_as(Eye.RIGHT, Eye.LEFT, 2), seen_as(Eye.LEFT, Eye.RIGHT))
+    assert assessment.urgency is Urgency.REFERRAL
+    [reason] = assessment.reasons
+    assert "marked as the left eye" in reason
 
 
 EYES = st.sampled_from([*Eye, None])

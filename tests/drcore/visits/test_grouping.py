@@ -263,7 +263,8 @@ def test_a_reassignment_survives_sweeps_and_renames(any_site):
 
 def test_an_erased_patient_leaves_no_trace_and_does_not_return(any_site):
     any_site.put(
-        "ZX81SECRET/early.jpg", encoded(numbered(eye(0, SICK), 0), quality=93, subsampling="4:2:2")
+        "ZX81SECRET/early.jpg",
+        encoded(numbered(eye(0, SICK)[:, ::-1], 0), quality=93, subsampling="4:2:2"),
     )
     any_site.screen()
     any_site.visit("ZX81SECRET", lesions=SICK)
