@@ -272,7 +272,7 @@ def test_an_erased_patient_leaves_no_trace_and_does_not_return(any_site):
     any_site.visit("other", 2)
     any_site.screen()
     assert any_site.erase("ZX81SECRET") == 2
-    any_site.put("again.dcm", dicom(0, SICK, "ZX81SECRET"))
+    any_site.put("again.dcm", dicom(0, SICK, "ZX81SECRET", "R"))
     any_site.screen()
     assert any_site.urgencies() == {"other": "routine"}
     assert len(list(any_site.home.glob("reports/*/*"))) == 1
