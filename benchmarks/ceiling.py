@@ -11,7 +11,7 @@ from drcore.clinical.identity import Eye
 from drcore.model.bundle import open_bundle
 from drcore.model.screener import Screener
 from drcore.settings import load_settings
-from drcore.store.database import Database
+from drcore.site.home import open_site
 from scheduler.collector import Collector
 from scheduler.intake.sweep import sweep_or_note
 from tests.servers import Postgres
@@ -51,15 +51,15 @@ def ceiling(originals, work):
 def _rates(name, screener, archive, work):
     use_home(work / "home", empty=True)
     settings = load_settings()
-    database, archives = Database(settings), settings.archives_for(str(archive))
-    assert not sweep_or_note(database, settings, *archives)
+    site, archives = open_site(settings, leading=True), settings.archives_for(str(archive))
+    assert not sweep_or_note(site, *archives)
     started = time.perf_counter()
-    Worker(settings, database, screener, "benchmark:1:1").drain(lambda: False)
+    Worker(settings, site.database, screener, "benchmark:1:1").drain(lambda: False)
     stored = time.perf_counter()
-    Collector(database, settings, archives).finish()
+    Collector(site, archives).finish()
     reported = time.perf_counter()
     assert len(list(settings.home.glob("reports/*/*.html"))) == COUNT // 2
-    database.engine.dispose()
+    site.database.engine.dispose()
     return Row(
         f"{name} and reports alone, {COUNT:,} photographs",
         f"storing {COUNT / (stored - started):.0f}/s, "

@@ -10,7 +10,9 @@ from functools import partial
 from benchmarks.inputs import archive_of
 from benchmarks.large import grow
 from benchmarks.measure import Row, in_turn, timed, use_home
+from drcore.reports.paths import report_path
 from drcore.settings import load_settings
+from drcore.store import pages
 from drcore.store.database import Database
 from tests.pictures import SICK, dicom
 from tests.site import COMMAND
@@ -20,10 +22,10 @@ SMALL, LARGE, ROWS = 100_000, 1_000_000, 500_000
 _SWEEP_ONLY = """
 import sys
 from drcore.settings import load_settings
-from drcore.store.database import Database
+from drcore.site.home import open_site
 from scheduler.intake.sweep import sweep_or_note
-settings = load_settings()
-sys.exit(sweep_or_note(Database(settings), settings, *settings.archives_for(sys.argv[1])) or None)
+site = open_site(load_settings(), leading=True)
+sys.exit(sweep_or_note(site, *site.settings.archives_for(sys.argv[1])) or None)
 """
 
 
@@ -116,6 +118,10 @@ def _fill(home, rows, work):
     timed([*COMMAND, "run", seed])
     if rows:
         grow(database := Database(load_settings()), rows)
+        with database.read() as connection:  # or `run` would write them all again
+            for page in (home / report_path(*each) for each in pages.every_version(connection)):
+                page.parent.mkdir(exist_ok=True)
+                page.touch()
         database.engine.dispose()
 
 
