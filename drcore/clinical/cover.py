@@ -4,6 +4,7 @@ from collections.abc import Collection
 from datetime import date
 
 from drcore.clinical.doubts import surely_one_patient
+from drcore.clinical.identity import could_be_one_person
 from drcore.clinical.policy import Urgency
 from drcore.clinical.referral import PENDING, Referral, State
 from drcore.clinical.visit import Visit
@@ -32,6 +33,18 @@ def leaves(visit: Visit, referral: Referral) -> bool:
     if visit.urgency is None:
         return referral.state in PENDING
     return referral.state is State.OPEN and referral.last.urgency >= Urgency.REVIEW
+
+
+def parts(visit: Visit, theirs: Collection[Visit], referral: Referral) -> bool:
+    """Whether a visit that shares a referral now needs its own, so that ending it ends no other."""
+    if referral.state not in PENDING or not calls_for_referral(visit):
+        return False
+    shared = [it for it in theirs if it.referral_id == referral.id and calls_for_referral(it)]
+    first = min(shared, key=lambda each: each.id, default=visit)
+    if not could_be_one_person(first.report.identity, visit.report.identity):
+        return True
+    only_review = visit.urgency is Urgency.REVIEW and urgency_of(shared).refers
+    return only_review and referral.state is State.OPEN
 
 
 def urgency_of(covered: Collection[Visit]) -> Urgency:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from drcore.clinical.grades import Grade, Outcome
+from drcore.clinical.grades import Outcome
 from drcore.clinical.identity import Identity, is_placeholder, is_same_person, names_agree
+from drcore.clinical.policy import Urgency
 from drcore.clinical.report import Report
 from drcore.clinical.visit import Evidence
 
@@ -14,7 +15,9 @@ _UNTRUSTED_DATE = "The photograph's date is not trusted"
 
 
 def standing(files: Sequence[Evidence]) -> Sequence[Evidence]:
-    return [file for file in files if not file.overwritten] or files
+    """An overwritten photograph counts again once the visit has no good one of that eye."""
+    good = {it.identity.eye for it in files if it.photograph.gradable and not it.overwritten}
+    return [file for file in files if not (file.overwritten and file.identity.eye in good)]
 
 
 def identities(files: Sequence[Evidence]) -> list[Identity]:
@@ -27,7 +30,7 @@ def identities(files: Sequence[Evidence]) -> list[Identity]:
 def doubts_about(files: Sequence[Evidence], *, birth_dates: int) -> tuple[str, ...]:
     """`birth_dates` is how many different ones the patient has, in all their visits."""
     current, stated = standing(files), identities(files)
-    worst_now = max(Grade.MILD, *(file.photograph.grade or 0 for file in current))
+    worst_now = max(Urgency.REVIEW, *(file.photograph.urgency for file in current))
     doubts = {
         "The same photograph is also filed under another patient.": any(
             file.shared and file.photograph.grade is not None for file in current
@@ -45,7 +48,7 @@ def doubts_about(files: Sequence[Evidence], *, birth_dates: int) -> tuple[str, .
         "A file's header and the manifest name different patients.": any(
             each.disputed for each in stated
         ),
-        _OVERWRITTEN: any((file.photograph.grade or 0) > worst_now for file in files),
+        _OVERWRITTEN: any(file.photograph.urgency > worst_now for file in files),
     }
     dates = sorted({each.date_doubt for each in stated} - {""})
     return (

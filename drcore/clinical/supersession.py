@@ -1,13 +1,26 @@
 """Does a later visit supersede this one?"""
 
+from collections.abc import Sequence
 from datetime import date
 
-from drcore.clinical.dates import implausible
+from drcore.clinical.dates import Backlog, implausible
 from drcore.clinical.doubts import surely_one_patient
 from drcore.clinical.identity import Eye
 from drcore.clinical.policy import Urgency, worst
 from drcore.clinical.reading import Quality
 from drcore.clinical.report import Report
+from drcore.clinical.visit import Visit
+
+
+def is_superseded(visit: Visit, theirs: Sequence[Visit]) -> bool:
+    """A referral that arrives late may be today's, from a clock that was reset to a likely year.
+
+    So no visit that was found before it answers it.
+    """
+    late = visit.backlog is Backlog.LATE and visit.report.assessment.urgency.refers
+    since = visit.found_on if late else date.min
+    later = (each.report for each in theirs if each.decision and each.found_on >= since)
+    return any(supersedes(report, visit.report) for report in later)
 
 
 def supersedes(later: Report, earlier: Report) -> bool:
@@ -20,10 +33,17 @@ def supersedes(later: Report, earlier: Report) -> bool:
     seen_again = {each.eye for each in later.eye_grades if each.quality is Quality.GRADABLE}
     if not _eyes_at_stake(earlier) <= seen_again:
         return False
-    urgency = earlier.assessment.urgency
-    if urgency < Urgency.URGENT or later.assessment.urgency >= urgency:
+    if later.assessment.urgency >= earlier.assessment.urgency or _may_clear(later, earlier):
         return True
     return bool(later.reading and later.signed and earlier.key in later.reading.visits_shown)
+
+
+def _may_clear(later: Report, earlier: Report) -> bool:
+    """Without a grader who was shown it: never an urgent eye, nor what was not looked for."""
+    if earlier.assessment.urgency >= Urgency.URGENT or (earlier.reading and earlier.reading.refer):
+        return False
+    oedema = earlier.oedema_signs or any(each.oedema for each in earlier.eye_grades)
+    return not oedema or later.signed or later.assesses("oedema")
 
 
 def _trusted_day(report: Report) -> date | None:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from sqlalchemy import Connection, Text, delete, false, or_, select, type_coerce, update
+from sqlalchemy import Connection, Text, delete, or_, select, type_coerce, update
 
 from drcore.clinical.identity import StudyFacts, plain_id
 from drcore.clinical.report import Report
@@ -26,6 +26,8 @@ from drcore.store.tables import (
     tombstone,
     visit,
 )
+
+_DIGESTS_AT_ONCE = 500  # SQLite refuses a condition of 1,000 terms
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,13 +58,23 @@ def showing(connection: Connection, digests: Collection[str]) -> list[Version]:
     """Every report that shows one of the photographs."""
     rows = select(*decision.c["visit_id", "version", "report"], visit.c.patient).join(visit)
     text = type_coerce(decision.c.report, Text)
-    found = connection.execute(rows.where(or_(false(), *map(text.contains, digests))))
-    return list(records(Version, found))
+    found, wanted = {}, sorted(digests)
+    for start in range(0, len(wanted), _DIGESTS_AT_ONCE):
+        shows = or_(*map(text.contains, wanted[start : start + _DIGESTS_AT_ONCE]))
+        for each in records(Version, connection.execute(rows.where(shows))):
+            found[each.visit_id, each.version] = each
+    return list(found.values())
 
 
 def buried(connection: Connection, hashes: Collection[str]) -> set[str]:
     rows = select(tombstone.c.digest).where(tombstone.c.digest.in_(hashes))
     return set(connection.scalars(rows))
+
+
+def held_elsewhere(connection: Connection, files: Collection[File]) -> set[str]:
+    """Those of their photographs that other files hold too."""
+    rows = select(file.c.digest).where(file.c.digest.in_({each.digest for each in files}))
+    return set(connection.scalars(rows.where(file.c.id.not_in([each.id for each in files]))))
 
 
 def bury(connection: Connection, hashes: Collection[str]) -> None:

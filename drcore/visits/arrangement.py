@@ -14,6 +14,7 @@ from drcore.clinical.visit import Patient, Visit
 from drcore.store import grouping, patients, visits
 from drcore.store.columns import now
 from drcore.store.grouping import File
+from drcore.store.tables import Regroup
 from drcore.visits import handover
 
 _SAME_OCCASION = timedelta(days=7)  # for undated photographs, which only their folder groups
@@ -65,15 +66,17 @@ class Arrangement:
         visits.save(self.connection, changed)
 
     def _follow_issuers(self, files: Sequence[File]) -> None:
-        """Naming the issuer of an ID makes no new visit, so that nobody is sent it all again."""
+        """Naming an ID's issuer, or renaming it, makes no new visit to be sent again."""
         members = defaultdict(list)
         for file in files:
             if file.visit_id:
                 members[file.visit_id].append(file)
         for visit_id, (first, *others) in members.items():
             visit, who = self.visits[visit_id], first.who
-            same_id = who.patient and who.patient_id == visit.patient.patient_id
-            if not (same_id and who.issuer and not visit.patient.issuer):
+            owner = self.named.get((who.issuer, who.patient_id))
+            if not owner or owner == visit.patient or owner.patient_id != visit.patient.patient_id:
+                continue
+            if visit.patient.issuer and first.regroup is not Regroup.RULES:
                 continue
             key = _key_of(first)
             whole = {each.id for each in (first, *others) if each.who.patient == who.patient}
@@ -83,7 +86,6 @@ class Arrangement:
                 each.id for each in self.visits.values() if each.patient == visit.patient
             ]:
                 self._touch(sibling)
-            owner = self.named[who.issuer, who.patient_id]
             moved = replace(
                 self.visits[visit_id], patient=owner, key=visit.key and key, referral_id=None
             )
@@ -127,7 +129,8 @@ class Arrangement:
 
     def _refers(self, file: File) -> bool:
         together = [each for each in self._frames_of(file) if each.visit_id == file.visit_id]
-        return any((each.grade or Grade.NONE).referable for each in together)
+        referred = any(each.urgency and each.urgency.refers for each in self._visits_of([file]))
+        return referred or any((each.grade or Grade.NONE).referable for each in together)
 
     def _retaken_by(self, file: File, replaced: Sequence[File]) -> list[File]:
         if file.screened_as is not Outcome.GRADED:
@@ -149,6 +152,8 @@ class Arrangement:
                 return visit
             if not (owner or visit.patient.patient_id):
                 return visit
+        # What failed at this path before may have been another photograph, from years ago.
+        former = [each for each in former if not (file.digest and _failed_in(each, file))]
         found_on = min([file.found_at.astimezone().date(), *(each.found_on for each in former)])
         # A correction must not turn a live referral into backlog.
         backlog = Backlog.NO
@@ -197,19 +202,26 @@ class Arrangement:
         grouping.save_places(self.connection, others)
 
     def _hand_over(self) -> None:
-        """From each visit that is left empty, if all its photographs went to one other."""
+        """From each visit whose photographs all went to one other."""
         for visit_id, went_to in self.departures.items():
             old = self.visits[visit_id]
-            if not old.decision or grouping.file_ids(self.connection, visit_id):
+            if not old.decision:
                 continue
             digests = old.report.digests | (
                 old.report.reading.digests if old.report.reading else set()
             )
             heirs = went_to - {None} | grouping.visits_holding(self.connection, digests)
             there = next((file for file in self.files.values() if heirs == {file.visit_id}), None)
-            if there and (heir := self.visits.get(there.visit_id or 0)):
-                self._put(handover.hand_over(self.connection, old, heir, there.who))
-                self._touch(heir.id)
+            heir = self.visits.get(there.visit_id or 0) if there else None
+            if not (there and heir and heir.id != visit_id):
+                continue
+            if not grouping.file_ids(self.connection, visit_id):
+                theirs = [each for each in self.visits.values() if each.patient == heir.patient]
+                self._put(handover.hand_over(self.connection, old, heir, there.who, theirs))
+            elif digests:
+                # Other files have taken their place, as when two patients' are swapped.
+                handover.pass_readings(self.connection, old, heir, there.who)
+            self._touch(heir.id)
 
     def _visits_of(self, files: Sequence[File]) -> list[Visit]:
         return [self.visits[file.visit_id] for file in files if file.visit_id]
@@ -223,6 +235,11 @@ class Arrangement:
         if visit.key:
             self.by_key[visit.key] = visit.id
         return visit
+
+
+def _failed_in(visit: Visit, file: File) -> bool:
+    shown = visit.decision.photographs if visit.decision else ()
+    return any(not each.digest and each.path == file.path for each in shown)
 
 
 def _key_of(file: File) -> str | None:

@@ -10,10 +10,11 @@ from sqlalchemy import Connection
 from drcore.clinical.corrections import changes
 from drcore.clinical.decision import decide
 from drcore.clinical.doubts import TWO_BIRTH_DATES
+from drcore.clinical.reading import Reading
 from drcore.clinical.report import Report
 from drcore.clinical.timing import wait_before_telling
 from drcore.clinical.visit import Evidence, Visit
-from drcore.store import evidence, outbox, pages, patients, referrals, site, visits
+from drcore.store import evidence, grouping, outbox, pages, patients, referrals, site, visits
 from drcore.store.columns import now
 from drcore.store.database import Database
 from drcore.visits.referring import refer
@@ -82,7 +83,7 @@ def _decide(
     for key in sorted(ids):
         visit, told = replace(stale[key], stale_since=None), key in sent
         if key in files:
-            reading = readings[key][-1] if key in readings else None
+            reading = _reading_of(connection, files[key], readings.get(key, []))
             report = decide(
                 visit, files[key], reading, rules.policy, birth_dates=birth_dates(visit), sent=told
             )
@@ -94,6 +95,17 @@ def _decide(
         decided[key] = visit
     _record(connection, [(stale[key], visit) for key, visit in decided.items()])
     return decided
+
+
+def _reading_of(
+    connection: Connection, files: Sequence[Evidence], signed: Sequence[Reading]
+) -> Reading | None:
+    """The latest, unless its photographs have all gone to other visits. Its urgency went too."""
+    here = {file.photograph.digest for file in files}
+    for reading in reversed(signed):
+        if reading.digests & here or not grouping.visits_holding(connection, reading.digests):
+            return reading
+    return None
 
 
 def _is_stale(visit: Visit, birth_dates: int) -> bool:

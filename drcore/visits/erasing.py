@@ -39,10 +39,23 @@ def erase(database: Database, issuer: str, patient_id: str, actor: str) -> int:
     return erased
 
 
-def fingerprint(file: File) -> str:
-    """Knows a file again by what it says of its patient, since a damaged one has no photograph."""
+def known_by(file: File) -> set[str]:
+    """The hashes that show it to be an erased file, even if repaired or compressed again."""
+    if not file.digest:
+        return {_fingerprint(file)}
+    # Less than an instance UID and a trusted day could match a new photograph.
+    return (
+        {file.digest, _fingerprint(file)}
+        if file.header.instance and file.who.day
+        else {file.digest}
+    )
+
+
+def _fingerprint(file: File) -> str:
+    """Of what a file says of its patient, since a damaged one has no photograph."""
     who, header = as_typed(file.who), file.header
-    said = who.patient_id, header.instance or f"{who.taken_on} {who.eye} {header.study}"
+    named = (header.instance, header.identity.taken_on) if header.instance else None
+    said = who.patient_id, named or f"{who.taken_on} {who.eye} {header.study}"
     return sha256(repr(said).encode()).hexdigest()
 
 
@@ -55,6 +68,11 @@ def _erase(issuer: str, patient_id: str, actor: str, connection: Connection) -> 
             "One of this patient's photographs is also filed under another patient. "
             "Settle whose it is with `drscreen reassign`, then erase."
         )
+    if any(file.regroup and (file.reassignment or not file.identity) for file in files):
+        raise JobError(
+            "A correction to one of this patient's photographs has yet to take effect. "
+            "Let `drscreen run` or `drscreen watch` finish in the site's home folder, then erase."
+        )
     digests = {file.digest for file in files if file.digest}
     shown = erasure.showing(connection, digests)
     own = {each.id for each in namesakes if each.issuer == issuer}
@@ -64,7 +82,7 @@ def _erase(issuer: str, patient_id: str, actor: str, connection: Connection) -> 
     patients.lock(connection, concerned)
     theirs = visits.of_patients(connection, concerned)
 
-    erasure.bury(connection, digests | {fingerprint(file) for file in files if file.who.patient})
+    erasure.bury(connection, digests | {_fingerprint(file) for file in files if file.who.patient})
     erasure.erase_files(connection, files)
     erasure.blank_headers(connection, issuer, patient_id)
     holding = {file.visit_id for file in files if file.visit_id}

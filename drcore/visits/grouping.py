@@ -16,7 +16,7 @@ from drcore.store.database import Database
 from drcore.store.grouping import File
 from drcore.store.tables import Regroup
 from drcore.visits.arrangement import Arrangement, is_failed_attempt
-from drcore.visits.erasing import fingerprint
+from drcore.visits.erasing import known_by
 
 _BATCH = 100
 
@@ -45,13 +45,14 @@ def _group(archive_id: int, naming: Naming, connection: Connection) -> int:
     kept = _without_erased(connection, changed)
     named = {file.who.patient_id for file in kept}
     rivals = grouping.rivals_of(connection, [stored[file.id] for file in kept], named)
+    doubted = grouping.shared_studies(connection, rivals)
     placed = _arrange(connection, kept, rivals, grouping.predecessors(connection, kept))
     # A study that holds two IDs is a doubt for both, from the second's coming to its going.
     renamed = [
         each for each in placed if stored[each.id].who.patient not in (None, each.who.patient)
     ]
     reassigned_now = [each for each in placed if each.header.study and not each.study]
-    left = {file.header.study for file in (*renamed, *reassigned_now)} - {""}
+    left = {file.header.study for file in (*renamed, *reassigned_now)} - {""} | doubted
     grouping.mark_studies_stale(connection, left | grouping.shared_studies(connection, placed))
     # So is an ID that two patients have in different spellings.
     moved = [each for each in placed if stored[each.id].who.patient != each.who.patient]
@@ -94,11 +95,15 @@ def _respelt(
 
 
 def _without_erased(connection: Connection, files: Sequence[File]) -> list[File]:
-    hashes = {file.id: file.digest or fingerprint(file) for file in files}
-    buried = erasure.buried(connection, hashes.values())
-    if erased := [file for file in files if hashes[file.id] in buried]:
-        erasure.erase_files(connection, erased)
-    return [file for file in files if hashes[file.id] not in buried]
+    hashes = {file.id: known_by(file) for file in files}
+    buried = erasure.buried(connection, set[str]().union(*hashes.values()))
+    if not (matched := [file for file in files if hashes[file.id] & buried]):
+        return list(files)
+    # Another file may say that the photograph is someone else's.
+    disputed = erasure.held_elsewhere(connection, matched) - buried
+    erased = {file.id: file for file in matched if file.digest not in disputed}
+    erasure.erase_files(connection, erased.values())
+    return [file for file in files if file.id not in erased]
 
 
 def _arrange(

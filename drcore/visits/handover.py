@@ -1,5 +1,6 @@
 """When a visit's photographs all move to another, what people did for them goes too."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from sqlalchemy import Connection
@@ -13,13 +14,16 @@ from drcore.store.columns import now
 _MAYBE_ANOTHER = "It was ended under another ID, which may have been someone else's."
 
 
-def hand_over(connection: Connection, old: Visit, heir: Visit, who: Identity) -> Visit:
-    """`who` is the heir's patient."""
+def hand_over(
+    connection: Connection, old: Visit, heir: Visit, who: Identity, theirs: Sequence[Visit]
+) -> Visit:
+    """`who` is the heir's patient as the photographs have it, and `theirs` are their visits."""
     audit.record(connection, SYSTEM, "took over", heir.reference, f"from visit {old.reference}")
-    _pass_readings(connection, old, heir, who)
+    pass_readings(connection, old, heir, who)
     was = old.report.identity
     # An appointment was made for a person, and not for the photographs.
-    if not could_be_one_person(was, who):
+    known = [it.report.identity for it in theirs if it.urgency is not None and it.id != old.id]
+    if not all(could_be_one_person(was, each) for each in (who, *known)):
         return heir
     return with_referral(connection, old, heir, sure=is_same_person(was, who))
 
@@ -44,7 +48,7 @@ def with_referral(connection: Connection, old: Visit, heir: Visit, *, sure: bool
     return replace(heir, referral_id=referral.id, state=referral.state, state_on=referral.last.day)
 
 
-def _pass_readings(connection: Connection, old: Visit, heir: Visit, who: Identity) -> None:
+def pass_readings(connection: Connection, old: Visit, heir: Visit, who: Identity) -> None:
     """A reading is of the photographs, whoever's they are. A doubt that it answered is not."""
     signed = visits.readings(connection, [old.id, heir.id])
     if old.id not in signed or (heir.id in signed and heir.urgency is not None):

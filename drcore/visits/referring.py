@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from drcore.clinical import cover
 from drcore.clinical.referral import PENDING, SYSTEM, Event, Referral, State, Step, why_reopen
-from drcore.clinical.supersession import supersedes
+from drcore.clinical.supersession import is_superseded
 from drcore.clinical.visit import Visit
 from drcore.store import referrals
 from drcore.store.columns import now
@@ -55,15 +55,15 @@ def event(
 
 
 def _reviewed(visit: Visit, theirs: Sequence[Visit], referral: Referral | None) -> Visit:
-    """Superseded or not, and out of a referral that it no longer calls for."""
+    """Superseded or not, and out of a referral that no longer covers it."""
     if not visit.decision:
         return visit
     yields = visit.held and not (referral and referral.in_hand)
-    later = (each.report for each in theirs if each.decision)
-    superseded = yields and any(supersedes(report, visit.report) for report in later)
+    superseded = yields and is_superseded(visit, theirs)
     if superseded != visit.superseded:
         visit = replace(visit, superseded=superseded, note="")
-    return replace(visit, referral_id=None) if referral and cover.leaves(visit, referral) else visit
+    out = referral and (cover.leaves(visit, referral) or cover.parts(visit, theirs, referral))
+    return replace(visit, referral_id=None) if out else visit
 
 
 def _joined(visit: Visit, theirs: Sequence[Visit], mine: Mapping[int, Referral]) -> Referral | None:

@@ -258,17 +258,16 @@ def bring_back_hidden_visits() -> None:
     for rows in batches(f"{DECIDED} AND held AND (superseded OR backlog = 'late')", "visit"):
         theirs = defaultdict(list)
         for each in run(f"{DECIDED} AND patient IN :ids", ids=[row.patient for row in rows]):
-            theirs[each.patient].append(json.loads(each.report))
+            theirs[each.patient].append((day(each.found_on), json.loads(each.report)))
         for row in rows:
             report = json.loads(row.report)
             acted_on = row.state == "booked" or (
                 row.state == "open" and (row.state_on or row.state_note)
             )
-            if (
-                row.superseded
-                and not acted_on
-                and any(supersedes(each, report) for each in theirs[row.patient])
-            ):
+            # No visit that was found before a late referral answers it.
+            since = day(row.found_on) if row.backlog == "late" and row.urgency >= 3 else date.min
+            later = (each for found_on, each in theirs[row.patient] if found_on >= since)
+            if row.superseded and not acted_on and any(supersedes(it, report) for it in later):
                 continue
             notes = [WAS_HIDDEN] if row.superseded else []
             if row.backlog == "late" and row.taken_on and not trusted_day(report):
@@ -319,7 +318,10 @@ def supersedes(later: Json, earlier: Json) -> bool:
     }
     if earlier["reading"] or None in at_stake or not worst or (0, 1, 3, 4, 5)[worst] != urgency:
         at_stake = {"left", "right"}
-    return at_stake <= seen_again and (urgency < 4 or later["assessment"]["urgency"] >= urgency)
+    signed = earlier["reading"] or {"refer": False, "eyes": []}
+    oedema = any(each["oedema"] for each in signed["eyes"])
+    clears = urgency < 4 and not (signed["refer"] or oedema)
+    return at_stake <= seen_again and (clears or later["assessment"]["urgency"] >= urgency)
 
 
 def gradable_eyes(report: Json) -> set[str]:

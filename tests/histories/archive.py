@@ -27,6 +27,7 @@ class Described:
     """By each of two models."""
     study: str
     cut: bool = False
+    oedema: bool | None = None
 
     @property
     def digest(self):
@@ -68,6 +69,8 @@ class DescribedScreener:
             unsure=False,
             ungradable_probability=0,
             not_fundus_probability=0,
+            oedema_probability=None if file.oedema is None else float(file.oedema),
+            oedema=file.oedema,
         )
         result = Result(
             digest=file.digest,

@@ -37,23 +37,27 @@ days = 14
 @pytest.fixture
 def released(any_site, relay):
     """The site, and what the release printed."""
-    url = os.environ.get("DRSCREEN_DATABASE_URL")
-    kind = "postgresql" if url else "sqlite"
+    kind = "postgresql" if os.environ.get("DRSCREEN_DATABASE_URL") else "sqlite"
     dump, said = (
         (DUMPS / f"{kind}.sql").read_text(),
         json.loads((DUMPS / f"{kind}.json").read_text()),
     )
-    if url:
-        with psycopg.connect(url) as connection:
-            connection.execute(dump)
-    else:
-        with closing(sqlite3.connect(any_site.home / "drscreen.sqlite")) as connection:
-            connection.executescript(dump)
+    execute(any_site, dump)
     for page in said.pop("pages"):
         (any_site.home / page).parent.mkdir(parents=True, exist_ok=True)
         (any_site.home / page).touch()
     any_site.configure_archive(SETTINGS)
     return any_site, said
+
+
+def execute(site, script):
+    """Without opening the site, which would migrate it."""
+    if url := os.environ.get("DRSCREEN_DATABASE_URL"):
+        with psycopg.connect(url) as connection:
+            connection.execute(script)
+    else:
+        with closing(sqlite3.connect(site.home / "drscreen.sqlite")) as connection:
+            connection.executescript(script)
 
 
 def rows(text):
@@ -95,6 +99,16 @@ def test_everything_is_there_and_what_was_hidden_is_back(released):
     assert notes.keys() == causes.keys()
     assert all(causes[patient] in note for patient, note in notes.items())
     assert logins.log_in(site.database, "north", PASSWORD).clinic == "North"
+
+
+def test_a_late_referral_that_an_earlier_find_had_superseded_is_back(released):
+    site, _ = released
+    execute(
+        site,
+        "UPDATE file SET first_sweep = false WHERE patient_id = 'ANSWERED';"
+        "UPDATE visit SET found_on = '2027-01-05' WHERE patient_id = 'ANSWERED' AND superseded",
+    )
+    assert "a later visit" in by_patient(site.look_back())["ANSWERED", "true"]["note"]
 
 
 def test_signatures_become_readings_and_steps_become_events(released):
