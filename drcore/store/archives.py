@@ -97,6 +97,7 @@ def record(
     """Queues each entry. The files of a later sweep go ahead, so a backlog holds nobody up."""
     by_key = {_key(source.id, entry.path): entry for entry in entries}
     queued = {"due_at": 0, "rank": -int(started.timestamp() * 1000), "outcome": Outcome.WAITING}
+    found = {"archive_id": source.id, "found_at": now(), "first_sweep": source.swept_at is None}
     rows = select(file).where(file.c.key.in_(by_key), CURRENT).with_for_update(key_share=True)
     known = set()
     for row in connection.execute(rows).all():
@@ -116,10 +117,11 @@ def record(
         elif row.outcome != Outcome.WAITING:
             changes |= _facts(entry) | queued | {"retry": False, "reread": False}
             changes["erased"] = row.erased and row.size == entry.size
+        if not row.result_id and row.mtime_ns != entry.mtime_ns:
+            changes |= found  # a camera may have reused the name for today's photograph
         connection.execute(update(file).where(file.c.id == row.id).values(changes))
         if "replaced_at" not in changes and not row.part:
             known.add(row.key)
-    found = {"archive_id": source.id, "found_at": now(), "first_sweep": source.swept_at is None}
     new = [{"key": key} | _facts(entry) for key, entry in by_key.items() if key not in known]
     if new:
         connection.execute(insert_new(connection, file), [each | found | queued for each in new])
