@@ -10,9 +10,11 @@ from drcore.errors import JobError
 from drcore.model.bundle import open_bundle
 from drcore.model.runtime import best_device, has_gpu_driver, process_count
 from drcore.settings import Archive, Settings, load_settings
+from drcore.settings.destinations import Destination
 from drcore.site import model as site_model
 from drcore.site.home import open_site
 from scheduler.delivery.mail import relay
+from scheduler.delivery.results.link import link_to
 from scheduler.intake.walk import check_root
 
 _LEAST_FREE = 1e9  # bytes
@@ -33,6 +35,7 @@ def examine() -> Iterator[tuple[str, bool, str]]:
         ("broker", _broker, "Check DRSCREEN_BROKER_URL, and that Redis is running."),
         *((f"archive {each.name}", partial(_archive, each), "") for each in settings.archives),
         ("mail", _mail, "Check the DRSCREEN_MAIL__ settings; a private certificate needs ca_file."),
+        *((each.route.subject, partial(_destination, each), "") for each in settings.destinations),
     ]
     for name, check, fix in checks:
         try:
@@ -109,3 +112,12 @@ def _mail(settings: Settings) -> str:
         raise JobError("There is no clinic address and no fallback_to, so nothing can be sent.")
     with relay.session(settings.mail):
         return f"{settings.mail.host} answers, with {relay.tls_for(settings.mail) or 'no'} TLS"
+
+
+def _destination(to: Destination, settings: Settings) -> str:
+    said = link_to(to, settings).check()
+    if to.route.standard == "dicom":
+        from drcore.reports.dicom.document import can_make_pdf
+
+        said += '; it gets no PDF without: pip install ".[pdf]"' * (not can_make_pdf())
+    return said

@@ -60,7 +60,7 @@ def run(settings: Settings, archives: Sequence[Archive], advance: Advance) -> Ru
         stopped = error  # what was screened before it still needs its reports
     advance("Writing reports", 0, None)
     collector.finish()
-    advance("Mailing", 0, None)
+    advance("Sending", 0, None)
     send(site, at_once=True)
     if site.at_home:
         forget_what_ended(site.database, settings)

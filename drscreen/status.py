@@ -36,6 +36,9 @@ def gather(opened: Site) -> Status:
             ],
             "watchers": [each.process_id for each in site.live(connection, "watcher")],
             "mail": {state.value: count for state, count in outbox.counts(connection).items()},
+            "results": {
+                state.value: count for state, count in outbox.counts(connection, mail=False).items()
+            },
             "alarms": [alarm.text for alarm in sounding],
             "acknowledged": [alarm.text for alarm in quiet],
             "index": str(opened.settings.home / INDEX),
@@ -55,6 +58,8 @@ def summary(status: Status) -> list[str]:
         )
     if any(status["mail"].values()):
         lines.append(_counts(status["mail"], "mail"))
+    if any(status["results"].values()):
+        lines.append(_counts(status["results"], "result"))
     lines += [f"Acknowledged: {plain(alarm)}" for alarm in status["acknowledged"]]
     return lines + [f"Alarm: {plain(alarm)}" for alarm in status["alarms"]]
 

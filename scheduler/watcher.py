@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 
 from drcore.errors import JobError
 from drcore.monitoring.acknowledging import forget_what_ended
@@ -16,12 +17,14 @@ from drcore.site.home import Site
 from drcore.store import site as facts
 from drcore.store.database import Unavailable
 from scheduler.collector import Collector
-from scheduler.delivery import send
+from scheduler.delivery import send_mail, send_results
+from scheduler.delivery.results.planning import plan_results
 from scheduler.intake.sweep import sweep_or_note
 from scheduler.intake.walk import Listings
 
 _TICK = 0.5  # seconds
 _MAIL_EVERY = 5
+_RESULTS_EVERY = 2
 _ALARMS_EVERY = 30
 _AFTER_A_FAULT = 5
 
@@ -39,14 +42,23 @@ class Watcher:
     def run(self) -> None:
         """Each duty has a thread, so a slow share or a dead relay holds up nothing else."""
         self.beat()
-        duties = {
+        duties: dict[str, tuple[Callable[[], object], float]] = {
             "waking workers": (self.wake, _TICK),
             "the heartbeat": (self.beat, facts.SILENT_AFTER / 3),
             "sweeping": (self.poll, self.site.settings.poll_seconds),
             "reporting": (self.collect, _TICK),
             "reviewing alarms": (self.review_alarms, _ALARMS_EVERY),
             "mailing": (self.deliver, _MAIL_EVERY),
+            "planning results": (
+                partial(plan_results, self.database, at_once=False),
+                _RESULTS_EVERY,
+            ),
         }
+        for each in self.site.settings.destinations:
+            sending = partial(
+                send_results, self.site, each, at_once=False, stopping=self.stop.is_set
+            )
+            duties[f"sending to {each.name}"] = sending, _RESULTS_EVERY
         threads = [
             threading.Thread(target=self._repeat, args=(name, *duty), daemon=True)
             for name, duty in duties.items()
@@ -87,7 +99,7 @@ class Watcher:
         self._collector.catch_up(self.stop.is_set)
 
     def deliver(self) -> None:
-        send(self.site, at_once=False, stopping=self.stop.is_set)
+        send_mail(self.site, at_once=False, stopping=self.stop.is_set)
 
     def review_alarms(self) -> None:
         if self.site.at_home:

@@ -10,7 +10,7 @@ from drcore.monitoring.daily import day_due
 from drcore.monitoring.processes import host_of
 from drcore.reports.paths import INDEX
 from drcore.settings import Settings
-from drcore.store import archives, health, site
+from drcore.store import archives, health, results, site
 from drcore.store.columns import now
 from drcore.store.health import Cases
 
@@ -18,6 +18,7 @@ _TIME_FOR_A_SWEEP = timedelta(hours=3)
 _LONGEST_WAIT = timedelta(hours=24)
 _LONGEST_WAIT_FOR_A_WORKER = timedelta(minutes=10)
 _LONGEST_WAIT_FOR_A_REPORT = timedelta(minutes=30)
+_LONGEST_WAIT_FOR_A_RESULT = timedelta(hours=1)
 _RECENT, _USUAL = 100, 2000  # photographs
 
 
@@ -37,7 +38,11 @@ def alarms(connection: Connection, settings: Settings) -> list[Alarm]:
         *_screening(connection),
         *(
             Alarm(name=name, text=text.format(f"{len(cases):,}"), cases=cases)
-            for name, text, cases in (*_visits(connection, settings), *_mail(connection))
+            for name, text, cases in (
+                *_visits(connection, settings),
+                *_mail(connection),
+                *_results(connection),
+            )
             if cases
         ),
     ]
@@ -140,3 +145,27 @@ def _mail(connection: Connection) -> Iterator[tuple[str, str, Cases]]:
         ("mail-waiting", "Mails that have waited for more than a day", stuck),
     ):
         yield name, text + ": {}. See `drscreen mail list`.", cases
+
+
+def _results(connection: Connection) -> Iterator[tuple[str, str, Cases]]:
+    listed = ": {}. See `drscreen results list`."
+    yield (
+        "results-refused",
+        "Results that a destination refused" + listed,
+        results.refused(connection),
+    )
+    stuck = results.stuck_since(connection, now() - _LONGEST_WAIT_FOR_A_RESULT)
+    yield "results-waiting", "Results that have not arrived after an hour" + listed, stuck
+    yield (
+        "results-withdrawn",
+        "Withdrawn results that a PACS may still show: {}. Look up those that `drscreen results "
+        "list` marks to_check, and then run `drscreen results checked`.",
+        results.to_check(connection),
+    )
+    if (rules := site.stored_rules(connection)) and rules.destinations:
+        yield (
+            "results-unsettled",
+            "Referrals that are in no record until a person settles whose they are: {}. "
+            "See `drscreen results unsettled`.",
+            results.referrals_kept_out(connection),
+        )

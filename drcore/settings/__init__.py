@@ -25,6 +25,7 @@ from drcore.archives.dates import Order
 from drcore.archives.naming import NamingRules
 from drcore.archives.pattern import compile_pattern
 from drcore.errors import JobError, explain
+from drcore.settings.destinations import Destination
 from drcore.settings.mail import Clinic, Mail
 from drcore.settings.peers import Receiver
 from drcore.settings.rules import Rules, UrgencyRules
@@ -74,6 +75,7 @@ class Settings(Section):
     receiver: Receiver = Receiver()
     mail: Mail = Mail()
     clinics: tuple[Clinic, ...] = ()
+    destinations: tuple[Destination, ...] = ()
     urgency: UrgencyRules = Field(default_factory=dict)
 
     @field_validator("broker_url")
@@ -92,6 +94,15 @@ class Settings(Section):
                 raise ValueError(f"two archives have the same {fact}")
         return self
 
+    @model_validator(mode="after")
+    def _destinations_are_known(self) -> Self:
+        if len({each.name for each in self.destinations}) < len(self.destinations):
+            raise ValueError("two destinations have the same name")
+        named = {clinic for each in self.destinations for clinic in each.clinics}
+        if unknown := named - {clinic.name for clinic in self.clinics}:
+            raise ValueError(f"a destination names {min(unknown)}, which is not among the clinics")
+        return self
+
     @property
     def rules(self) -> Rules:
         """As these settings have them. What holds for the site is in the database."""
@@ -100,6 +111,7 @@ class Settings(Section):
             fallback_to=self.mail.fallback_to,
             hold_until_signed=self.mail.hold_until_signed,
             urgency=self.urgency,
+            destinations=tuple(each.route for each in self.destinations),
         )
 
     def root_of(self, name: str, location: str) -> Path:

@@ -3,12 +3,12 @@
 from dataclasses import replace
 from functools import cached_property
 from hashlib import sha256
-from typing import Literal
 
 from pydantic import Field
 
 from drcore.clinical.advice import DEFAULT_POLICY, Policy
 from drcore.clinical.policy import Urgency
+from drcore.settings.destinations import Route, UrgencyKey
 from drcore.settings.mail import Address, Clinic
 from drcore.settings.section import Section
 
@@ -18,9 +18,7 @@ class SiteAdvice(Section):
     days: int | None = Field(default=None, ge=0, le=3660)
 
 
-UrgencyRules = dict[
-    Literal["immediate", "urgent", "referral", "review", "follow_up", "routine"], SiteAdvice
-]
+UrgencyRules = dict[UrgencyKey, SiteAdvice]
 
 
 class Rules(Section):
@@ -28,6 +26,7 @@ class Rules(Section):
     fallback_to: Address | None = None
     hold_until_signed: bool = False
     urgency: UrgencyRules = Field(default_factory=dict)
+    destinations: tuple[Route, ...] = ()
 
     @cached_property
     def policy(self) -> Policy:

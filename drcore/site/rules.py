@@ -11,6 +11,10 @@ _UNLISTED = (
     "The settings list no clinics, so the site's clinics stay as they were. "
     "List them, or to remove them all, set `clinics = []`."
 )
+_NO_DESTINATIONS = (
+    "The settings list no destinations, so the site's results wait. "
+    "List them, or to remove them all, set `destinations = []`."
+)
 
 
 def apply_settings(database: Database, settings: Settings) -> None:
@@ -23,9 +27,13 @@ def apply_settings(database: Database, settings: Settings) -> None:
         if unlisted and not stored:
             return
         wanted = _wanted(settings, stored) if stored else settings.rules
+        unreachable = wanted.destinations and not settings.destinations
+        site.set_fault(connection, "destinations", _NO_DESTINATIONS if unreachable else "")
         if wanted != stored:
             site.set_rules(connection, wanted)
             before = stored or Rules()
+            for gone in set(before.destinations) - set(wanted.destinations):
+                site.set_fault(connection, gone.subject, "")
             if changed := [
                 name
                 for name in Rules.model_fields
@@ -37,7 +45,7 @@ def apply_settings(database: Database, settings: Settings) -> None:
 
 def _wanted(settings: Settings, stored: Rules) -> Rules:
     """A shell may lack the service's variables, and its silence must not reroute the site."""
-    unsaid = {"clinics"} - settings.model_fields_set
+    unsaid = {"clinics", "destinations"} - settings.model_fields_set
     if not settings.mail.host:
         unsaid |= {"fallback_to", "hold_until_signed"} - settings.mail.model_fields_set
     return settings.rules.model_copy(update={name: getattr(stored, name) for name in unsaid})

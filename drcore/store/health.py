@@ -11,6 +11,7 @@ from drcore.clinical.referral import PENDING
 from drcore.store import pages
 from drcore.store.lists import CHANGED, overdue
 from drcore.store.messages import Status
+from drcore.store.outbox import IS_MAIL
 from drcore.store.queue import QUEUED
 from drcore.store.tables import acknowledgement, file, message, result, visit
 from drcore.store.visits import DECIDED
@@ -110,4 +111,5 @@ def _visits(connection: Connection, condition: ColumnElement[bool]) -> Cases:
 
 
 def _messages(connection: Connection, condition: ColumnElement[bool]) -> Cases:
-    return frozenset(map(str, connection.scalars(select(message.c.id).where(condition))))
+    rows = select(message.c.id).where(IS_MAIL, condition)
+    return frozenset(map(str, connection.scalars(rows)))

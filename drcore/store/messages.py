@@ -4,8 +4,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from drcore.clinical.entries import Order
 from drcore.clinical.policy import Urgency
 from drcore.clinical.report import Report
+
+MAIL = "mail"
+"""A channel. Each destination is one too, and its messages are called results."""
 
 
 class Kind(StrEnum):
@@ -21,19 +25,20 @@ class Status(StrEnum):
     SENDING = "sending"
     SENT = "sent"
     UNKNOWN = "unknown"
-    """It may have arrived, so only a person sends it again."""
+    """It may have arrived. A result goes again by itself, but only a person repeats a mail."""
     FAILED = "failed"
     CANCELLED = "cancelled"
     """It was overtaken by a change before it left."""
     DISMISSED = "dismissed"
-    """A person has told the recipient another way, so corrections still follow it."""
+    """It is given up, but the recipient may know what it said, so corrections still follow it."""
 
 
 UNSENT = (Status.WAITING, Status.FAILED)
+UNFINISHED = (*UNSENT, Status.SENDING, Status.UNKNOWN)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Destination:
+class Addressee:
     channel: str
     recipient: str
     clinic: str
@@ -43,13 +48,15 @@ class Destination:
 
 @dataclass(frozen=True, kw_only=True)
 class Envelope:
-    to: Destination
+    to: Addressee
     kind: Kind
     reference: str
     """The visit's, or a digest's day."""
     urgency: Urgency
     replaces: int | None = None
     """The version that a correction or a retraction is for."""
+    to_check: bool = False
+    """A person has yet to see that the other side acted on it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +72,13 @@ class Message(Envelope):
     process_id: str
     reply: str
     refused: bool
+    left_out: tuple[str, ...]
+
+    @property
+    def to_send(self) -> bool:
+        """The other side knows a result that it is sent twice, so one in doubt goes again."""
+        in_doubt = self.state is Status.UNKNOWN and self.to.channel != MAIL
+        return self.state is Status.WAITING or in_doubt
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,6 +89,8 @@ class Receipt:
     reply: str
     refused: bool = False
     """The other side said no, and not "later". If that may be its own fault, the message waits."""
+    left_out: tuple[str, ...] = ()
+    """The parts of a sent message that the other side does not have."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,3 +102,8 @@ class Delivery:
     report: Report
     overdue: bool = False
     """A digest lists it as overdue, and not as new."""
+    order: Order | None = None
+    """Where a result was filed, which its withdrawal needs after the photographs have gone."""
+
+
+Told = tuple[Message, Delivery]

@@ -24,6 +24,7 @@ from sqlalchemy import (
 )
 
 from drcore.clinical.dates import Backlog
+from drcore.clinical.entries import Order
 from drcore.clinical.finding import Scores
 from drcore.clinical.grades import Grade, Outcome
 from drcore.clinical.identity import Header, Identity
@@ -35,6 +36,7 @@ from drcore.store.columns import Document, Id, Moment, Rank, Word
 from drcore.store.messages import Kind, Status
 
 metadata = MetaData()
+RESULTS_DUE = "results_version < version AND NOT held"
 
 
 class Regroup(StrEnum):
@@ -147,6 +149,9 @@ visit = Table(
     Column("deliver_at", Moment),
     _required("digested", Boolean, False),
     Column("rescreened_from", Rank(Urgency)),
+    # The version that destinations' results were last planned for, and whether it was unfit.
+    Column("results_version", Integer, nullable=False, server_default=text("0")),
+    Column("kept_out", Boolean, nullable=False, server_default=false()),
     # What follows from the record, repeated so that lists need no join.
     _required("held", Boolean),
     Column("urgency", Rank(Urgency)),
@@ -165,6 +170,8 @@ visit = Table(
     Index("visit_undigested", "digested", "held", "clinic"),
     _partial("visit_stale", "stale_since", where="stale_since IS NOT NULL"),
     _partial("visit_to_deliver", "deliver_at", where="deliver_at IS NOT NULL"),
+    _partial("visit_to_enter", "id", where=RESULTS_DUE),
+    _partial("visit_kept_out", "urgency", where="kept_out"),
     _partial("visit_rescreened", "rescreened_from", where="rescreened_from IS NOT NULL"),
     _partial("visit_late", "urgency", where="backlog = 'late'"),
 )
@@ -295,7 +302,10 @@ message = Table(
     _required("process_id", Text, ""),
     _required("reply", Text, ""),
     _required("refused", Boolean, False),
+    Column("left_out", Document(tuple[str, ...]), nullable=False, server_default="[]"),
+    Column("to_check", Boolean, nullable=False, server_default=false()),
     Index("message_by_state", "state", "tried_at"),
+    _partial("message_to_check", "channel", where="to_check"),
 )
 
 delivery = Table(
@@ -305,6 +315,7 @@ delivery = Table(
     Column("visit_id", ForeignKey("visit.id"), primary_key=True, index=True),
     _required("version", Integer),
     _required("overdue", Boolean),
+    Column("order", Document(Order)),
 )
 
 acknowledgement = Table(

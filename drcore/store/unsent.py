@@ -12,11 +12,12 @@ from drcore.store import visits
 from drcore.store.columns import now
 from drcore.store.lists import CHANGED, LOOK_BACK, RANKED, overdue
 from drcore.store.messages import UNSENT
+from drcore.store.outbox import IS_MAIL
 from drcore.store.tables import delivery, message, visit
 from drcore.store.visits import DECIDED, REGROUPING, VISITS, has_come
 
 _IDS = select(visit.c.id)
-_SETTLED = visit.c.stale_since.is_(None) & ~REGROUPING
+SETTLED = visit.c.stale_since.is_(None) & ~REGROUPING
 _PLANNED = visit.c.deliver_at.is_(None) & ~CHANGED
 
 
@@ -46,7 +47,7 @@ def overdue_urgent(
     connection: Connection, clinic: str, others: Collection[str], today: date
 ) -> list[Visit]:
     urgent = (visit.c.urgency >= Urgency.URGENT) & overdue(today)
-    rows = VISITS.where(urgent, _of(clinic, others), _PLANNED, _SETTLED)
+    rows = VISITS.where(urgent, _of(clinic, others), _PLANNED, SETTLED)
     return list(visits.load(connection, rows.order_by(*RANKED)))
 
 
@@ -68,10 +69,11 @@ def following(connection: Connection, after: int, most: int) -> list[Visit]:
     )
 
 
-def awaiting_delivery(connection: Connection, ids: Collection[int]) -> set[int]:
-    """Those with a message that has not left."""
-    rows = select(delivery.c.visit_id).join(message).where(delivery.c.visit_id.in_(ids))
-    return set(connection.scalars(rows.where(message.c.state.in_(UNSENT))))
+def mailed(connection: Connection, ids: Collection[int]) -> set[int]:
+    """Those that are in some mail, and in none that has yet to leave."""
+    rows = select(delivery.c.visit_id).join(message).where(delivery.c.visit_id.in_(ids), IS_MAIL)
+    waiting = connection.scalars(rows.where(message.c.state.in_(UNSENT))).all()
+    return set(connection.scalars(rows)) - set(waiting)
 
 
 def _references(connection: Connection, rows: Select[str]) -> list[str]:
@@ -81,7 +83,7 @@ def _references(connection: Connection, rows: Select[str]) -> list[str]:
 def _free(signed_only: bool) -> ColumnElement[bool]:
     # A withdrawn visit has nothing left to sign.
     signed = (visit.c.signed | ~DECIDED) if signed_only else true()
-    return ~visit.c.held & _SETTLED & signed
+    return ~visit.c.held & SETTLED & signed
 
 
 def _of(clinic: str, others: Collection[str]) -> ColumnElement[bool]:

@@ -10,7 +10,7 @@ from drcore.clinical.referral import PENDING
 from drcore.clinical.visit import Evidence
 from drcore.settings.mail import Clinic
 from drcore.settings.rules import Rules
-from drcore.store import evidence, outbox, site, unsent, visits
+from drcore.store import evidence, site, unsent, visits
 from drcore.store.columns import now
 from drcore.store.database import Database
 
@@ -55,7 +55,7 @@ def _reroute(rules: Rules, after: int, connection: Connection) -> int:
         return 0
     ids = [visit.id for visit in batch]
     files = evidence.of_visits(connection, ids)
-    told = outbox.delivered(connection, ids) - unsent.awaiting_delivery(connection, ids)
+    told = unsent.mailed(connection, ids)
     changed = []
     for visit in batch:
         clinic = clinic_of(files[visit.id], rules.clinics) if visit.id in files else visit.clinic

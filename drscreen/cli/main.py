@@ -7,7 +7,18 @@ from io import TextIOWrapper
 
 import typer
 
-from drscreen.cli import accounts, alarms, correct, inspect, mail, models, screen, services, site
+from drscreen.cli import (
+    accounts,
+    alarms,
+    correct,
+    inspect,
+    mail,
+    models,
+    results,
+    screen,
+    services,
+    site,
+)
 
 app = typer.Typer(
     help="Screens an archive of fundus photographs for diabetic retinopathy.",
@@ -18,7 +29,7 @@ app = typer.Typer(
 )
 for group in (screen, services, inspect, correct, models):
     app.add_typer(group.app)
-for named in (models.site_app, mail.app, accounts.app, alarms.app, site.app):
+for named in (models.site_app, mail.app, results.app, accounts.app, alarms.app, site.app):
     app.add_typer(named, no_args_is_help=True)
 
 

@@ -17,6 +17,8 @@ class ChannelFault(JobError):
 
 class Channel(Protocol):
     name: str
+    subject: str
+    """What its alarm is about."""
 
     def session(self) -> AbstractContextManager[Send]:
         """It is used for a limited number of messages, and until one is not sent."""

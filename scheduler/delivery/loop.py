@@ -9,12 +9,13 @@ from drcore.monitoring.processes import is_orphan, this_process
 from drcore.store import audit, outbox, site
 from drcore.store.columns import now
 from drcore.store.database import Database
-from drcore.store.messages import Message, Receipt, Status
+from drcore.store.messages import MAIL, Message, Receipt, Status
 from scheduler.delivery.channel import Channel, ChannelFault, Send
 
 _ABANDONED = timedelta(minutes=30)  # longer than any channel waits for a reply
 _MESSAGES_A_SESSION = 50  # relays limit this
 _REFUSALS_IN_A_ROW = 3
+_PUT_OFF_AT_ONCE = 100
 
 
 def deliver(
@@ -26,55 +27,69 @@ def deliver(
 ) -> None:
     """A channel that fails is an alarm, and its messages wait."""
     _note_interrupted(database)
-    subject = f"the {channel.name} relay"
     with database.read() as connection:
         if not site.is_routed(connection):
             return
-        pending = list(reversed(outbox.ready(connection, channel.name, at_once=at_once)))
-        backing_off = not pending and outbox.ready(connection, channel.name, at_once=True)
-        if backing_off or not (pending or site.fault(connection, subject)):
+        any_ready = bool(outbox.ready(connection, channel.name, at_once=at_once))
+        backing_off = not any_ready and outbox.ready(connection, channel.name, at_once=True)
+        if backing_off or not (any_ready or site.fault(connection, channel.subject)):
             return
+    tried: set[int] = set()
+
+    def pending() -> list[int]:
+        """Asked again for each session, so that an urgent result overtakes a backlog."""
+        with database.read() as connection:
+            ready = outbox.ready(connection, channel.name, at_once=at_once)
+        return [each for each in ready if each not in tried]
+
     fault = ""
     try:
-        while pending and not stopping():
-            with channel.session() as send:
-                for _ in range(min(len(pending), _MESSAGES_A_SESSION)):
-                    usable = _send(database, send, pending[-1])
-                    pending.pop()
-                    if stopping() or not usable:
-                        break
+        while not stopping() and (batch := pending()[:_MESSAGES_A_SESSION]):
+            while batch and not stopping():
+                with channel.session() as send:
+                    usable = True
+                    while batch and usable and not stopping():
+                        usable = _send(database, channel, send, batch[0])
+                        tried.add(batch.pop(0))
     except ChannelFault as error:
         fault = str(error)
-        _put_off(database, pending, fault)
+        _put_off(database, channel, pending(), fault)
     with database.write() as connection:
-        site.set_fault(connection, subject, fault)
+        site.set_fault(connection, channel.subject, fault)
         # Where everything is refused, the fault is likelier the channel's than each message's.
         if len(refused := outbox.refused_in_a_row(connection, channel.name)) >= _REFUSALS_IN_A_ROW:
             outbox.retry_later(connection, [each.id for each in refused])
 
 
-def _send(database: Database, send: Send, message_id: int) -> bool:
+def _send(database: Database, channel: Channel, send: Send, message_id: int) -> bool:
     """Says whether the session can still be used."""
     with database.read() as connection:
-        message = outbox.get(connection, message_id)
+        message = found = outbox.get(connection, message_id, mail=channel.name == MAIL)
         deliveries = outbox.contents(connection, message_id)
-    if message.state is not Status.WAITING or not deliveries:
+    if not (message.to_send and deliveries):
         return True
 
     def claim() -> bool:
         nonlocal message
         with database.write() as connection:
-            if claimed := outbox.claim(connection, message_id, deliveries, this_process()):
+            if claimed := outbox.claim(connection, found, deliveries, this_process()):
                 message = replace(message, state=Status.SENDING)
         return claimed
 
-    if receipt := send(message, deliveries, claim):
-        _record(database, message, receipt)
-    return bool(receipt and receipt.state is Status.SENT)
+    if not (receipt := send(message, deliveries, claim)):
+        return False
+    # A refusal now does not show that an earlier attempt never arrived.
+    if found.state is Status.UNKNOWN and receipt.state is not Status.SENT:
+        receipt = replace(receipt, state=Status.UNKNOWN)
+    _record(database, message, receipt, repeat=found.state is Status.UNKNOWN)
+    return receipt.state is Status.SENT
 
 
-def _record(database: Database, message: Message, receipt: Receipt) -> None:
-    action = {Status.SENT: "sent", Status.UNKNOWN: "may have sent"}.get(receipt.state)
+def _record(
+    database: Database, message: Message, receipt: Receipt, *, repeat: bool = False
+) -> None:
+    doubt = "" if repeat else "may have sent"
+    action = {Status.SENT: "sent", Status.UNKNOWN: doubt}.get(receipt.state)
     with database.write() as connection:
         if outbox.record_attempt(connection, message, receipt) and action:
             for each in outbox.contents(connection, message.id):
@@ -82,11 +97,14 @@ def _record(database: Database, message: Message, receipt: Receipt) -> None:
                 audit.record(connection, SYSTEM, action, each.report.reference, detail)
 
 
-def _put_off(database: Database, ids: Sequence[int], reply: str) -> None:
-    with database.read() as connection:
-        messages = [outbox.get(connection, each) for each in ids]
-    for message in (each for each in messages if each.state is Status.WAITING):
-        _record(database, message, Receipt(state=Status.WAITING, reply=reply))
+def _put_off(database: Database, channel: Channel, ids: Sequence[int], reply: str) -> None:
+    for start in range(0, len(ids), _PUT_OFF_AT_ONCE):
+        with database.write() as connection:
+            for key in ids[start : start + _PUT_OFF_AT_ONCE]:
+                message = outbox.get(connection, key, mail=channel.name == MAIL)
+                if message.to_send:
+                    receipt = Receipt(state=message.state, reply=reply)
+                    outbox.record_attempt(connection, message, receipt)
 
 
 def _note_interrupted(database: Database) -> None:

@@ -1,4 +1,4 @@
-"""Decides who is told what. Each visit and its messages change in one transaction."""
+"""Decides who is mailed what. Each visit and its messages change in one transaction."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,22 +15,19 @@ from drcore.settings.rules import Rules
 from drcore.store import outbox, site, unsent, visits
 from drcore.store.columns import now
 from drcore.store.database import Database
-from drcore.store.messages import UNSENT, Delivery, Destination, Envelope, Kind, Message
-from scheduler.delivery.mail import MailChannel
+from drcore.store.messages import MAIL, UNSENT, Addressee, Delivery, Envelope, Kind, Message, Told
 
 _BATCH = 100
 _VISITS_A_DIGEST = 50  # Gmail clips a message near 100 KB, so a longer digest comes in parts
 _MOST_DIGESTED = 20_000  # in a day, for one clinic; the rest follow on the next
 
-Told = tuple[Message, Delivery]
 
-
-def destinations(rules: Rules, clinic_name: str) -> list[Destination]:
+def addresses_of(rules: Rules, clinic_name: str) -> list[Addressee]:
     clinic = rules.addressed.get(clinic_name)
     addresses = clinic.to if clinic else filter(None, [rules.fallback_to])
     name, notice_only = (clinic.name, clinic.notice_only) if clinic else ("", False)
     return [
-        Destination(channel=MailChannel.name, recipient=each, clinic=name, notice_only=notice_only)
+        Addressee(channel=MAIL, recipient=each, clinic=name, notice_only=notice_only)
         for each in dict.fromkeys(addresses)
     ]
 
@@ -46,7 +43,7 @@ def plan(database: Database, digest_at: time, *, at_once: bool) -> None:
         pass
     day = date.today() if at_once else day_due(datetime.now(), digest_at)
     for clinic in ("", *rules.addressed):
-        if destinations(rules, clinic):
+        if addresses_of(rules, clinic):
             database.retrying(partial(_digest, rules, clinic, day, at_once))
 
 
@@ -64,12 +61,12 @@ def _announce_due(at_once: bool, connection: Connection) -> int:
     return len(due)
 
 
-def _addressees(rules: Rules, visit: Visit) -> dict[str, Destination]:
-    found = [] if visit.report.withdrawn else destinations(rules, visit.clinic)
+def _addressees(rules: Rules, visit: Visit) -> dict[str, Addressee]:
+    found = [] if visit.report.withdrawn else addresses_of(rules, visit.clinic)
     return {each.recipient: each for each in found}
 
 
-def _announce(connection: Connection, visit: Visit, addressees: dict[str, Destination]) -> Visit:
+def _announce(connection: Connection, visit: Visit, addressees: dict[str, Addressee]) -> Visit:
     visit, standing = _take_back(connection, visit, addressees)
     urgency = visit.report.assessment.urgency
     latest = Delivery(visit_id=visit.id, version=visit.version, report=visit.report)
@@ -93,7 +90,7 @@ def _announce(connection: Connection, visit: Visit, addressees: dict[str, Destin
 
 
 def _take_back(
-    connection: Connection, visit: Visit, addressees: dict[str, Destination]
+    connection: Connection, visit: Visit, addressees: dict[str, Addressee]
 ) -> tuple[Visit, dict[str, list[Told]]]:
     """Takes back what has not left and is no longer true. Returns what stands, by recipient."""
     standing: dict[str, list[Told]] = {}
@@ -144,7 +141,7 @@ def _digest(rules: Rules, clinic: str, day: date, at_once: bool, connection: Con
     for number, part in enumerate(parts, start=1):
         reference = f"{date.today()}" + f", part {number} of {len(parts)}" * (len(parts) > 1)
         urgency = max(each.report.assessment.urgency for each in part)
-        for to in destinations(rules, clinic):
+        for to in addresses_of(rules, clinic):
             envelope = Envelope(to=to, kind=Kind.DIGEST, reference=reference, urgency=urgency)
             outbox.add(connection, envelope, part)
     # A run that finds nothing leaves the day's digest to a later run.

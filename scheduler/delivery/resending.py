@@ -9,7 +9,7 @@ from drcore.errors import JobError
 from drcore.store import audit, outbox, site, unsent
 from drcore.store.database import Database
 from drcore.store.messages import Delivery, Kind, Message, Status
-from scheduler.delivery.planning import destinations
+from scheduler.delivery.planning import addresses_of
 
 
 def resend(database: Database, message_id: int, actor: str) -> int:
@@ -18,7 +18,7 @@ def resend(database: Database, message_id: int, actor: str) -> int:
         message = outbox.get(connection, message_id)
         if message.state in (Status.WAITING, Status.SENDING, Status.CANCELLED):
             raise JobError(f"Mail {message_id} is {message.state}.")
-        current = destinations(site.rules(connection), message.to.clinic)
+        current = addresses_of(site.rules(connection), message.to.clinic)
         to = next((each for each in current if each.recipient == message.to.recipient), None)
         if message.kind is not Kind.RETRACTION and not (to and to.clinic == message.to.clinic):
             raise JobError(f"{message.to.recipient} is no longer that clinic's address.")

@@ -9,7 +9,7 @@ from typing import cast
 
 from drcore.settings.mail import Mail
 from drcore.store.database import Database
-from drcore.store.messages import Delivery, Message, Receipt, Status
+from drcore.store.messages import MAIL, Delivery, Message, Receipt, Status
 from scheduler.delivery.channel import Send
 from scheduler.delivery.mail import relay
 
@@ -21,7 +21,7 @@ _BAD_TEXT = re.compile(r"5\d\d (?!5\.[345]\.)|552 ")
 
 
 class MailChannel:
-    name = "mail"
+    name, subject = MAIL, "the mail relay"
 
     def __init__(self, database: Database, settings: Mail) -> None:
         self.database, self.settings = database, settings
