@@ -35,11 +35,11 @@ def leaves(visit: Visit, referral: Referral) -> bool:
     return referral.state is State.OPEN and referral.last.urgency >= Urgency.REVIEW
 
 
-def parts(visit: Visit, theirs: Collection[Visit], referral: Referral) -> bool:
+def parts(visit: Visit, covered: Collection[Visit], referral: Referral) -> bool:
     """Whether a visit that shares a referral now needs its own, so that ending it ends no other."""
     if referral.state not in PENDING or not calls_for_referral(visit):
         return False
-    shared = [it for it in theirs if it.referral_id == referral.id and calls_for_referral(it)]
+    shared = [each for each in covered if calls_for_referral(each)]
     first = min(shared, key=lambda each: each.id, default=visit)
     if not could_be_one_person(first.report.identity, visit.report.identity):
         return True

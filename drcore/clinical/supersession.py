@@ -1,6 +1,6 @@
 """Does a later visit supersede this one?"""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from datetime import date
 
 from drcore.clinical.dates import Backlog, implausible
@@ -12,14 +12,23 @@ from drcore.clinical.report import Report
 from drcore.clinical.visit import Visit
 
 
-def is_superseded(visit: Visit, theirs: Sequence[Visit]) -> bool:
+def successors(theirs: Sequence[Visit]) -> list[Visit]:
+    """Of visits that would answer the same, only the latest. A test ID may have thousands."""
+    dated = [
+        (day, it) for it in theirs if it.urgency is not None and (day := _trusted_day(it.report))
+    ]
+    latest = {_answer(it.report): it for _, it in sorted(dated, key=lambda pair: pair[0])}
+    return list(latest.values())
+
+
+def is_superseded(visit: Visit, candidates: Sequence[Visit]) -> bool:
     """A referral that arrives late may be today's, from a clock that was reset to a likely year.
 
     So no visit that was found before it answers it.
     """
     late = visit.backlog is Backlog.LATE and visit.report.assessment.urgency.refers
     since = visit.found_on if late else date.min
-    later = (each.report for each in theirs if each.decision and each.found_on >= since)
+    later = (each.report for each in candidates if each.found_on >= since)
     return any(supersedes(report, visit.report) for report in later)
 
 
@@ -30,12 +39,22 @@ def supersedes(later: Report, earlier: Report) -> bool:
     before, after = _trusted_day(earlier), _trusted_day(later)
     if not (before and after and before < after):
         return False
-    seen_again = {each.eye for each in later.eye_grades if each.quality is Quality.GRADABLE}
-    if not _eyes_at_stake(earlier) <= seen_again:
+    if not _eyes_at_stake(earlier) <= _eyes_seen(later):
         return False
     if later.assessment.urgency >= earlier.assessment.urgency or _may_clear(later, earlier):
         return True
     return bool(later.reading and later.signed and earlier.key in later.reading.visits_shown)
+
+
+def _answer(later: Report) -> Hashable:
+    """All that `supersedes` asks of a later visit, but for its date."""
+    who = later.identity.patient_name, later.identity.birth_date, bool(later.doubts)
+    found = _eyes_seen(later), later.assessment.urgency, later.assesses("oedema")
+    return who, found, later.signed, later.reading and later.reading.visits_shown
+
+
+def _eyes_seen(report: Report) -> frozenset[Eye | None]:
+    return frozenset(each.eye for each in report.eye_grades if each.quality is Quality.GRADABLE)
 
 
 def _may_clear(later: Report, earlier: Report) -> bool:

@@ -1,5 +1,6 @@
 """Keeps one patient's referrals true to their visits."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
@@ -8,7 +9,7 @@ from sqlalchemy import Connection
 
 from drcore.clinical import cover
 from drcore.clinical.referral import PENDING, SYSTEM, Event, Referral, State, Step, why_reopen
-from drcore.clinical.supersession import is_superseded
+from drcore.clinical.supersession import is_superseded, successors
 from drcore.clinical.visit import Visit
 from drcore.store import referrals
 from drcore.store.columns import now
@@ -21,7 +22,12 @@ def refer(
 ) -> list[Visit]:
     """Their visits, each under the referral that it needs."""
     mine = {key: each for key, each in known.items() if each.patient == theirs[0].patient.id}
-    visits = [_reviewed(visit, theirs, mine.get(visit.referral_id or 0)) for visit in theirs]
+    later = successors(theirs) if len(theirs) > 1 else []
+    visits = [_reviewed(visit, later, mine.get(visit.referral_id or 0)) for visit in theirs]
+    under = _by_referral(visits)
+    for number, visit in enumerate(visits):
+        if (key := visit.referral_id) and cover.parts(visit, under[key], mine[key]):
+            visits[number] = replace(visit, referral_id=None)
     for number, visit in enumerate(visits):
         if cover.calls_for_referral(visit) and not visit.referral_id:
             referral = _joined(visit, visits, mine)
@@ -29,8 +35,9 @@ def refer(
                 connection, visit.patient, [event(Step.OPEN, [visit])]
             )
             mine[referral.id], visits[number] = referral, replace(visit, referral_id=referral.id)
+    under = _by_referral(visits)
     for key, referral in mine.items():
-        covered = [visit for visit in visits if visit.referral_id == key]
+        covered = under[key]
         if not covered and referral.state in PENDING:
             mine[key] = referrals.add(
                 connection, referral, event(Step.CLOSE, [], note=_NOT_CALLED_FOR)
@@ -54,16 +61,22 @@ def event(
     )
 
 
-def _reviewed(visit: Visit, theirs: Sequence[Visit], referral: Referral | None) -> Visit:
-    """Superseded or not, and out of a referral that no longer covers it."""
+def _by_referral(visits: Sequence[Visit]) -> dict[int | None, list[Visit]]:
+    under = defaultdict(list)
+    for visit in visits:
+        under[visit.referral_id].append(visit)
+    return under
+
+
+def _reviewed(visit: Visit, later: Sequence[Visit], referral: Referral | None) -> Visit:
+    """Superseded or not, and out of a referral that it no longer calls for."""
     if not visit.decision:
         return visit
     yields = visit.held and not (referral and referral.in_hand)
-    superseded = yields and is_superseded(visit, theirs)
+    superseded = yields and is_superseded(visit, later)
     if superseded != visit.superseded:
         visit = replace(visit, superseded=superseded, note="")
-    out = referral and (cover.leaves(visit, referral) or cover.parts(visit, theirs, referral))
-    return replace(visit, referral_id=None) if out else visit
+    return replace(visit, referral_id=None) if referral and cover.leaves(visit, referral) else visit
 
 
 def _joined(visit: Visit, theirs: Sequence[Visit], mine: Mapping[int, Referral]) -> Referral | None:

@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 from sqlalchemy import update
 
+from drcore.clinical import supersession
 from drcore.clinical.grades import Outcome
 from drcore.clinical.identity import Eye, Identity
 from drcore.clinical.reading import Quality
@@ -77,6 +79,18 @@ def test_a_model_does_not_answer_what_it_did_not_look_for(site, finding):
     both_eyes(site, 4, day=ago(1), oedema=False)
     site.screen()
     assert len(site.look_back()) == (finding != "oedema")
+
+
+def test_an_id_that_is_photographed_daily_is_not_compared_with_every_day(site, monkeypatch):
+    for day in range(40):
+        put(site, f"{day}", 2 * day, day=ago(100 + day))
+    site.screen()
+    compared = Mock(wraps=supersession.supersedes)
+    monkeypatch.setattr(supersession, "supersedes", compared)
+    both_eyes(site, 100)
+    site.screen()
+    assert site.look_back() == []
+    assert compared.call_count <= 2 * 40
 
 
 def test_a_new_photograph_at_a_damaged_files_path_is_new(site):
