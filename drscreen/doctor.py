@@ -9,10 +9,14 @@ from drcore.archives.paths import is_mounted
 from drcore.errors import JobError
 from drcore.model.bundle import open_bundle
 from drcore.model.runtime import best_device, has_gpu_driver, process_count
-from drcore.settings import Archive, Settings, load_settings
+from drcore.monitoring.processes import is_here
+from drcore.settings import Settings, load_settings
+from drcore.settings.archives import AnyArchive, PacsArchive
 from drcore.settings.destinations import Destination
+from drcore.settings.peers import is_loopback
 from drcore.site import model as site_model
 from drcore.site.home import open_site
+from drcore.store.site import live
 from scheduler.delivery.mail import relay
 from scheduler.delivery.results.link import link_to
 from scheduler.intake.walk import check_root
@@ -34,6 +38,7 @@ def examine() -> Iterator[tuple[str, bool, str]]:
         ("database", _database, ""),
         ("broker", _broker, "Check DRSCREEN_BROKER_URL, and that Redis is running."),
         *((f"archive {each.name}", partial(_archive, each), "") for each in settings.archives),
+        *([("receiver", _receiver, "")] if settings.receiver.listens else []),
         ("mail", _mail, "Check the DRSCREEN_MAIL__ settings; a private certificate needs ca_file."),
         *((each.route.subject, partial(_destination, each), "") for each in settings.destinations),
     ]
@@ -97,12 +102,34 @@ def _broker(settings: Settings) -> str:
     return "Redis takes a wake-up"
 
 
-def _archive(archive: Archive, settings: Settings) -> str:
+def _archive(archive: AnyArchive, settings: Settings) -> str:
+    if isinstance(archive, PacsArchive):
+        from scheduler.intake.pacs.survey import try_out
+
+        return try_out(settings, archive)
     check_root(archive.path, settings.home)
     if not is_mounted(archive.path):
         raise JobError(f"{archive.path} is empty. Is the share mounted?")
     Naming(archive.naming)
     return f"{archive.path} can be read"
+
+
+def _receiver(settings: Settings) -> str:
+    from scheduler.intake.receiver import Listener, PortTaken
+
+    listener, receiver = Listener(settings), settings.receiver
+    listener.check()
+    try:
+        with listener:
+            state = f"`drscreen watch` can listen on {listener.address}"
+    except PortTaken:
+        with open_site(settings).database.read() as connection:
+            if not any(is_here(each.process_id) for each in live(connection, "watcher")):
+                raise
+        state = f"{listener.address} is taken, and `drscreen watch` is running here"
+    callers = ", ".join(sorted({*receiver.senders, *settings.moves_from}))
+    reach = '; other machines need host = "0.0.0.0"' * is_loopback(receiver.host)
+    return f"{state}; {callers} must call it {receiver.ae_title}{reach}"
 
 
 def _mail(settings: Settings) -> str:

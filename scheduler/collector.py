@@ -7,7 +7,7 @@ from pathlib import Path
 from drcore.archives.naming import Naming, NamingRules
 from drcore.archives.paths import printable
 from drcore.errors import JobError
-from drcore.settings import Archive
+from drcore.settings.archives import AnyArchive
 from drcore.site.home import Site
 from drcore.store import archives, grouping, queue
 from drcore.store import site as facts
@@ -22,9 +22,9 @@ _INDEX_EVERY = 20
 class Collector:
     """Holds each archive's naming rules, and reads a manifest again only when it changes."""
 
-    def __init__(self, site: Site, chosen: Sequence[Archive] = ()) -> None:
+    def __init__(self, site: Site, chosen: Sequence[AnyArchive] = ()) -> None:
         self.site, self.database = site, site.database
-        listed = (*site.settings.archives, *chosen)
+        listed = (*site.settings.all_archives, *chosen)
         self._configured = {printable(each.name): each.naming for each in listed}
         self._namings: dict[NamingRules, Naming] = {}
         self._retry_at: dict[str, float] = {}

@@ -11,6 +11,10 @@ from io import BytesIO
 import requests
 from pydicom import dcmread
 
+from drcore.settings.archives import PacsArchive
+from scheduler.intake.pulling import Pulling
+from scheduler.intake.tidying import tidy
+from tests.pictures import dicom
 from tests.servers import free_port, listening, program, wait_for
 
 PLUGIN = "/usr/share/orthanc/plugins/libOrthancDicomWeb.so"
@@ -86,3 +90,37 @@ class Orthanc:
     def datasets(self):
         ids = self.call("GET", "/instances").json()
         return [dcmread(BytesIO(self.call("GET", f"/instances/{n}/file").content)) for n in ids]
+
+
+def photograph(number, patient="P1", study=1, series=1, lesions=0, **elements):
+    """A distinct picture for each number, whose instance UID ends in that number."""
+    uids = {
+        "StudyInstanceUID": f"1.2.3.{study}",
+        "SeriesInstanceUID": f"1.2.3.{study}.{series}",
+        "SOPInstanceUID": f"1.2.4.{number}",
+    }
+    return dicom(0, lesions, patient, mark=number, **uids | elements)
+
+
+def use(site, orthanc, protocol="get", more=""):
+    """Makes it the site's archive. `more` goes into the archive's settings."""
+    address = f'dicom = "{orthanc.dicom}"'
+    address = {
+        "get": address,
+        "move": f'{address}\nretrieve = "move"',
+        "web": f'dicomweb = "{orthanc.dicomweb}"',
+    }[protocol]
+    receiver = f"[receiver]\nport = {orthanc.receiver_port}\n" * (protocol == "move")
+    site.configure(f'{receiver}[[archives]]\nname = "pacs"\n{address}\n{more}\n')
+
+
+def pull(site):
+    """What `run` does with a PACS, in this process. Returns the faults."""
+    opened = site.opened()
+    archives = [each for each in opened.settings.archives if isinstance(each, PacsArchive)]
+    worker = site.worker()
+    with Pulling(opened, archives) as pulling:
+        wait_for(lambda: (pulling.busy, worker.drain(lambda: False))[0] is False)
+    site.collect()
+    tidy(opened)
+    return pulling.faults

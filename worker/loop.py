@@ -9,7 +9,8 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from drcore.archives.paths import is_mounted, mtime_of
+from drcore.archives.paths import is_mounted, is_pacs, mtime_of
+from drcore.archives.spool import copy_name
 from drcore.clinical.finding import CRASHED, Finding
 from drcore.clinical.grades import Outcome
 from drcore.errors import JobError
@@ -39,6 +40,7 @@ class Worker:
         self.worker_id = worker_id
         self.ignored, self.outdated = ignored, False
         self._roots: dict[int, Path] = {}
+        self._spooled: set[int] = set()
         screener.check()
 
     def drain(self, stopping: Callable[[], bool]) -> bool:
@@ -59,11 +61,12 @@ class Worker:
             self.outdated = site.fact(connection, "model") not in ("", self.screener.bundle.version)
             most = 4 * self.screener.grader.batch
             # Claims shrink as the queue empties, so that all workers finish together.
-            most = max(_FEWEST_A_CLAIM, queue.backlog(connection, up_to=4 * most) // 4)
+            most = max(_FEWEST_A_CLAIM, queue.backlog(connection, 4 * most, fetched=True) // 4)
             if self.outdated or not queue.claimable(connection):
                 return []
             rows = archives.all_archives(connection)
         self._roots = {row.id: self.settings.root_of(row.name, row.location) for row in rows}
+        self._spooled = {row.id for row in rows if is_pacs(row.location)}
         with deadline(self.settings.file_timeout):
             lost = [
                 key
@@ -100,7 +103,8 @@ class Worker:
                 raise _unmounted(self._roots[claim.archive_id])
         if all(finding.outcome is Outcome.UNREADABLE for finding in findings):
             self.screener.check()
-        if len(findings) > 1 and all(finding.may_pass for finding in findings):
+        failed = len(findings) > 1 and all(finding.may_pass for finding in findings)
+        if failed and not self._left_the_spool(claims[0], findings[0]):
             self._check_access(claims[0].archive_id, findings[0].reason)
         return findings
 
@@ -128,7 +132,9 @@ class Worker:
 
         def commit(connection: Connection) -> None:
             for claim, finding, facts in done:
-                if facts:
+                if self._left_the_spool(claim, finding):
+                    queue.fetch_again(connection, claim)
+                elif facts:
                     wait = self.settings.copy_wait
                     queue.postpone(connection, claim, facts.st_size, mtime_of(facts), wait)
                 else:
@@ -140,7 +146,7 @@ class Worker:
 
     def _if_being_written(self, claim: Claim, finding: Finding) -> os.stat_result | None:
         """A picture that decodes whole is whole, so only a fresh failure has to wait."""
-        if finding.may_pass or claim.attempt > MOST_ATTEMPTS:
+        if finding.may_pass or claim.attempt > MOST_ATTEMPTS or claim.archive_id in self._spooled:
             return None
         try:
             facts = self._path(claim).stat()
@@ -150,8 +156,15 @@ class Worker:
         fresh = abs(time.time() - facts.st_ctime) < self.settings.copy_wait
         return facts if changed or (fresh and finding.outcome is Outcome.UNREADABLE) else None
 
+    def _left_the_spool(self, claim: Claim, finding: Finding) -> bool:
+        spooled = claim.archive_id in self._spooled
+        return spooled and finding.may_pass and not os.path.exists(self._path(claim))
+
     def _path(self, claim: Claim) -> Path:
-        return self._roots[claim.archive_id] / claim.path
+        name = claim.path
+        if claim.archive_id in self._spooled:
+            name = copy_name(claim.file_id, claim.path, claim.mtime_ns)
+        return self._roots[claim.archive_id] / name
 
 
 def _unmounted(root: Path) -> JobError:

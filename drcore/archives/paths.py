@@ -5,6 +5,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+DICOM_SCHEME = "dicom://"
+PACS_SCHEMES = (DICOM_SCHEME, "http://", "https://")
+
 
 class Entry(NamedTuple):
     path: str
@@ -27,3 +30,7 @@ def is_mounted(root: Path) -> bool:
     with suppress(OSError), os.scandir(root) as entries:
         return next(entries, None) is not None
     return False
+
+
+def is_pacs(location: str) -> bool:
+    return location.lower().startswith(PACS_SCHEMES)

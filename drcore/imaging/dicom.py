@@ -34,11 +34,13 @@ _PHOTOGRAPHS = {
     uid.SecondaryCaptureImageStorage,
     uid.MultiFrameTrueColorSecondaryCaptureImageStorage,
 }
-_OTHER_PHOTOGRAPHS = {
-    uid.VideoPhotographicImageStorage,
+_WIDE_FIELD = {
     uid.WideFieldOphthalmicPhotographyStereographicProjectionImageStorage,
     uid.WideFieldOphthalmicPhotography3DCoordinatesImageStorage,
 }
+_OTHER_PHOTOGRAPHS = {uid.VideoPhotographicImageStorage, *_WIDE_FIELD}
+STILL_PHOTOGRAPHS = sorted(_PHOTOGRAPHS | _WIDE_FIELD)
+"""The classes worth fetching. A wide-field one is not graded, but blocks an all-clear."""
 _OTHER_LIGHT = {
     "REDFREE": "a red-free photograph",
     "FA": "fluorescein angiography",
@@ -82,47 +84,55 @@ def _inflated(deflated: memoryview, *, whole: bool) -> bytes:
     return zlib.decompress(deflated, -zlib.MAX_WBITS, size)
 
 
+def uid_in(data: bytes, keyword: str) -> str:
+    """Empty if the header is too damaged to say."""
+    try:
+        return text_of(read_dataset(data, pixels=False), keyword)
+    except Exception:  # pydicom raises many kinds
+        return ""
+
+
 def header_of(dataset: Dataset) -> Header:
     days = ("AcquisitionDateTime", "AcquisitionDate", "StudyDate", "SeriesDate", "ContentDate")
     makers = ("Manufacturer", "ManufacturerModelName")
-    name = _text(dataset, "PatientName").strip("=").split("=")[0]
+    name = text_of(dataset, "PatientName").strip("=").split("=")[0]
     family, *others = (part.strip() for part in name.split("^"))
-    sides = (_text(dataset, keyword).upper() for keyword in ("ImageLaterality", "Laterality"))
+    sides = (text_of(dataset, keyword).upper() for keyword in ("ImageLaterality", "Laterality"))
     return Header(
         kind="DICOM",
         identity=Identity(
-            patient_id=_text(dataset, "PatientID"),
-            issuer=_text(dataset, "IssuerOfPatientID"),
+            patient_id=text_of(dataset, "PatientID"),
+            issuer=text_of(dataset, "IssuerOfPatientID"),
             patient_name=", ".join(filter(None, [family, " ".join(filter(None, others))])),
             birth_date=_day(dataset, "PatientBirthDate"),
             taken_on=next(filter(None, (_day(dataset, keyword) for keyword in days)), None),
         ),
         eyes=tuple(eye for side in sides for eye in _EYES.get(side, [])),
-        study=_text(dataset, "StudyInstanceUID"),
-        series=_text(dataset, "SeriesInstanceUID"),
-        instance=_text(dataset, "SOPInstanceUID"),
-        sop_class=_text(dataset, "SOPClassUID"),
-        accession=_text(dataset, "AccessionNumber"),
+        study=text_of(dataset, "StudyInstanceUID"),
+        series=text_of(dataset, "SeriesInstanceUID"),
+        instance=text_of(dataset, "SOPInstanceUID"),
+        sop_class=text_of(dataset, "SOPClassUID"),
+        accession=text_of(dataset, "AccessionNumber"),
         study_date=_day(dataset, "StudyDate"),
         study_facts=StudyFacts(
-            patient_name=_text(dataset, "PatientName"),
-            sex=_text(dataset, "PatientSex"),
-            time=_text(dataset, "StudyTime"),
-            study_id=_text(dataset, "StudyID"),
-            referring_physician=_text(dataset, "ReferringPhysicianName"),
-            description=_text(dataset, "StudyDescription"),
+            patient_name=text_of(dataset, "PatientName"),
+            sex=text_of(dataset, "PatientSex"),
+            time=text_of(dataset, "StudyTime"),
+            study_id=text_of(dataset, "StudyID"),
+            referring_physician=text_of(dataset, "ReferringPhysicianName"),
+            description=text_of(dataset, "StudyDescription"),
         ),
-        institution=_text(dataset, "InstitutionName"),
-        station=_text(dataset, "StationName"),
-        camera=" ".join(_text(dataset, keyword) for keyword in makers).strip(),
+        institution=text_of(dataset, "InstitutionName"),
+        station=text_of(dataset, "StationName"),
+        camera=" ".join(text_of(dataset, keyword) for keyword in makers).strip(),
     )
 
 
 def check_scope(dataset: Dataset) -> None:
     """The header can rule a file out. Only its pixels can rule it in."""
     # An export may give it new UIDs, and a router may drop its manufacturer.
-    if is_own_uid(_text(dataset, "SOPInstanceUID")) or (
-        _text(dataset, "Manufacturer") == MANUFACTURER
+    if is_own_uid(text_of(dataset, "SOPInstanceUID")) or (
+        text_of(dataset, "Manufacturer") == MANUFACTURER
     ):
         raise Unsupported("a result that drscreen wrote")
     stored = dataset.get("SOPClassUID") or getattr(dataset, "file_meta", {}).get(
@@ -131,8 +141,8 @@ def check_scope(dataset: Dataset) -> None:
     stored = uid.UID(str(getattr(stored, "value", stored) or ""))
     if stored == uid.MediaStorageDirectoryStorage:
         raise Unsupported("a DICOMDIR, which only lists other files")
-    colours = _text(dataset, "PhotometricInterpretation")
-    kinds = _text(dataset, "ImageType").upper().split("\\")[2:]
+    colours = text_of(dataset, "PhotometricInterpretation")
+    kinds = text_of(dataset, "ImageType").upper().split("\\")[2:]
     light = next((_OTHER_LIGHT[kind] for kind in kinds if kind in _OTHER_LIGHT), None)
     # A class that the standard does not know may be a vendor's, or damaged.
     if stored.type == "SOP Class" and stored not in _PHOTOGRAPHS:
@@ -145,14 +155,14 @@ def check_scope(dataset: Dataset) -> None:
     if colours.startswith("MONOCHROME"):
         raise Unsupported(MONOCHROME)
     frames = int(dataset.get("NumberOfFrames") or 1)
-    if frames > MOST_PHOTOGRAPHS and _text(dataset, "Modality") == "OPT":
+    if frames > MOST_PHOTOGRAPHS and text_of(dataset, "Modality") == "OPT":
         raise Unsupported("OCT scans in false colour")
     check_count(frames)
     if float(dataset.get("HorizontalFieldOfView") or 0) >= _WIDE_FIELD_DEGREES:
         raise UnsupportedColour(WIDE_FIELD)
 
 
-def _text(dataset: Dataset, keyword: str) -> str:
+def text_of(dataset: Dataset, keyword: str) -> str:
     value = dataset.get(keyword)
     parts = value if isinstance(value, MultiValue) else [] if value is None else [value]
     text = "\\".join(map(str, parts)).encode(errors="replace").decode()
@@ -161,7 +171,7 @@ def _text(dataset: Dataset, keyword: str) -> str:
 
 def _day(dataset: Dataset, keyword: str) -> date | None:
     # ACR-NEMA wrote dots between the parts.
-    if match := re.match(r"(\d{4})[./-]?(\d\d)[./-]?(\d\d)", _text(dataset, keyword)):
+    if match := re.match(r"(\d{4})[./-]?(\d\d)[./-]?(\d\d)", text_of(dataset, keyword)):
         with suppress(ValueError):
             day = date(*map(int, match.groups()))
             # Anonymisers and unset clocks write 1 January 1900 or earlier.

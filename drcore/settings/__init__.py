@@ -21,43 +21,16 @@ from pydantic_settings import (
     SettingsError,
 )
 
-from drcore.archives.dates import Order
-from drcore.archives.naming import NamingRules
-from drcore.archives.pattern import compile_pattern
+from drcore.archives.paths import is_pacs
 from drcore.errors import JobError, explain
+from drcore.settings.archives import RECEIVED, AnyArchive, PacsArchive, Receiver
+from drcore.settings.archives import Archive as Archive
 from drcore.settings.destinations import Destination
 from drcore.settings.mail import Clinic, Mail
-from drcore.settings.peers import Receiver
 from drcore.settings.rules import Rules, UrgencyRules
-from drcore.settings.section import Location, Section, Texts
+from drcore.settings.section import Location, Section
 
 SETTINGS_FILE = "drscreen.toml"
-
-
-class Archive(Section):
-    path: Location
-    name: str = Field(min_length=1, default_factory=lambda given: str(given.get("path", "")))
-    exclude: Texts = ()
-    pattern: str = ""
-    manifest: Location | None = None
-    issuer: str = ""
-    date_order: Order | None = None
-
-    @field_validator("pattern")
-    @classmethod
-    def _compiles(cls, pattern: str) -> str:
-        compile_pattern(pattern)
-        return pattern
-
-    @property
-    def naming(self) -> NamingRules:
-        return NamingRules(
-            root=self.path,
-            pattern=self.pattern,
-            manifest=self.manifest,
-            issuer=self.issuer,
-            date_order=self.date_order,
-        )
 
 
 class Settings(Section):
@@ -71,7 +44,9 @@ class Settings(Section):
     poll_seconds: float = Field(default=5, gt=0)
     nightly_at: time = time(2)
     behind_https: bool = False
-    archives: tuple[Archive, ...] = ()
+    archives: tuple[AnyArchive, ...] = ()
+    spool: Location | None = None
+    spool_mb: int = Field(default=1000, ge=1)
     receiver: Receiver = Receiver()
     mail: Mail = Mail()
     clinics: tuple[Clinic, ...] = ()
@@ -89,9 +64,14 @@ class Settings(Section):
     def _names_are_distinct(self) -> Self:
         if len({clinic.name for clinic in self.clinics}) < len(self.clinics):
             raise ValueError("two clinics have the same name")
-        for fact in ("name", "path"):
-            if len({getattr(archive, fact) for archive in self.archives}) < len(self.archives):
-                raise ValueError(f"two archives have the same {fact}")
+        archives = self.all_archives
+        for fact, word in (("name", "name"), ("location", "path or address")):
+            if len({getattr(archive, fact) for archive in archives}) < len(archives):
+                raise ValueError(f"two archives have the same {word}")
+        if self.moves_from and not self.receiver.listens:
+            raise ValueError('retrieve = "move" needs a [receiver] with a port for the PACS')
+        if self.receiver.listens and not (self.receiver.senders or self.moves_from):
+            raise ValueError("the receiver needs senders: the AE titles that may send to it")
         return self
 
     @model_validator(mode="after")
@@ -102,6 +82,26 @@ class Settings(Section):
         if unknown := named - {clinic.name for clinic in self.clinics}:
             raise ValueError(f"a destination names {min(unknown)}, which is not among the clinics")
         return self
+
+    @property
+    def all_archives(self) -> list[AnyArchive]:
+        """With the folder that the receiver fills."""
+        return [*self.archives, *([self.received] if self.receiver.senders else [])]
+
+    @property
+    def received(self) -> Archive:
+        folder, issuer = self.home / RECEIVED, self.receiver.issuer
+        return Archive(name=RECEIVED, path=folder, exclude=("*.partial",), issuer=issuer)
+
+    @property
+    def moves_from(self) -> set[str]:
+        """The AE titles of the archives that answer a C-MOVE by calling the receiver."""
+        pacs = (each for each in self.archives if isinstance(each, PacsArchive))
+        return {each.dicom.title for each in pacs if each.dicom and each.retrieve == "move"}
+
+    @property
+    def spool_folder(self) -> Path:
+        return self.spool or self.home / "spool"
 
     @property
     def rules(self) -> Rules:
@@ -116,16 +116,23 @@ class Settings(Section):
 
     def root_of(self, name: str, location: str) -> Path:
         """Where this machine mounts an archive, which may not be where it was swept."""
-        return next((each.path for each in self.archives if each.name == name), Path(location))
+        if is_pacs(location):
+            return self.spool_folder
+        folders = (each for each in self.all_archives if isinstance(each, Archive))
+        return next((each.path for each in folders if each.name == name), Path(location))
 
-    def archives_for(self, chosen: str | None) -> list[Archive]:
+    def archives_for(self, chosen: str | None) -> list[AnyArchive]:
         """The archive with this name or folder, or with none chosen, all that are set."""
         if chosen is None:
-            if not self.archives:
+            if not self.all_archives:
                 raise JobError(f"Name a folder, or list archives in {self.home / SETTINGS_FILE}.")
-            return list(self.archives)
+            return self.all_archives
         folder = Path(chosen).expanduser().resolve()
-        known = [each for each in self.archives if each.name == chosen or each.path == folder]
+        known = [
+            each
+            for each in self.all_archives
+            if each.name == chosen or each.location == str(folder)
+        ]
         return known[:1] or [Archive(path=folder)]
 
 

@@ -129,8 +129,3 @@ class Peer(Certificates):
                     "or accept that with tls = false"
                 )
         return self
-
-
-class Receiver(Section):
-    ae_title: Title = "DRSCREEN"
-    """Also the title that drscreen calls other systems with."""

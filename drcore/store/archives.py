@@ -80,7 +80,7 @@ def compare(
     connection: Connection, archive_id: int, entries: Sequence[Entry]
 ) -> tuple[list[int], list[Entry]]:
     """The ids of the entries that are known, and the entries that are new, changed or back."""
-    unsettled = {_key(archive_id, entry.path): entry for entry in entries}
+    unsettled = {key_of(archive_id, entry.path): entry for entry in entries}
     known = []
     for key, file_id, size, mtime_ns, settled in connection.execute(
         _KNOWN, {"keys": list(unsettled)}
@@ -95,7 +95,7 @@ def record(
     connection: Connection, source: KnownArchive, entries: Sequence[Entry], started: datetime
 ) -> None:
     """Queues each entry. The files of a later sweep go ahead, so a backlog holds nobody up."""
-    by_key = {_key(source.id, entry.path): entry for entry in entries}
+    by_key = {key_of(source.id, entry.path): entry for entry in entries}
     queued = {"due_at": 0, "rank": -int(started.timestamp() * 1000), "outcome": Outcome.WAITING}
     found = {"archive_id": source.id, "found_at": now(), "first_sweep": source.swept_at is None}
     rows = select(file).where(file.c.key.in_(by_key), CURRENT).with_for_update(key_share=True)
@@ -147,6 +147,25 @@ def sample(connection: Connection, archive_id: int, most: int) -> list[Entry]:
     return list(records(Entry, connection.execute(rows)))
 
 
+def holds_erased(connection: Connection, archive_id: int) -> bool:
+    rows = select(file.c.id).where(file.c.outcome == Outcome.UNSUPPORTED, PRESENT, file.c.erased)
+    return connection.scalar(rows.where(file.c.archive_id == archive_id).limit(1)) is not None
+
+
+def let_go(
+    connection: Connection, archive_id: int, entries: Sequence[Entry], before_ns: int
+) -> list[Entry]:
+    """Marks as missing, and returns, those that are erased, or screened and older than that."""
+    by_key = {key_of(archive_id, entry.path): entry for entry in entries}
+    settled = file.c.due_at.is_(None) & ~file.c.retry & file.c.regroup.is_(None)
+    old = FIRST_PART & (file.c.mtime_ns < before_ns) & (file.c.outcome != Outcome.UNREADABLE)
+    rows = select(file.c.key, file.c.mtime_ns).where(file.c.key.in_(by_key), CURRENT, settled)
+    found = connection.execute(rows.where(file.c.erased | old))
+    keys = {key for key, mtime_ns in found if by_key[key].mtime_ns == mtime_ns}
+    connection.execute(_vanishing().where(file.c.key.in_(keys)))
+    return [by_key[key] for key in keys]
+
+
 def mark_missing(connection: Connection, ids: Sequence[int]) -> None:
     connection.execute(_vanishing().where(file.c.id.in_(ids)))
 
@@ -167,5 +186,5 @@ def _facts(entry: Entry) -> dict[str, Any]:
     return {"path": path, "raw_path": raw_path, "size": entry.size, "mtime_ns": entry.mtime_ns}
 
 
-def _key(archive_id: int, path: str) -> bytes:
+def key_of(archive_id: int, path: str) -> bytes:
     return blake2b(f"{archive_id}/{path}".encode(errors="surrogatepass"), digest_size=16).digest()

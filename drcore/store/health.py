@@ -12,7 +12,7 @@ from drcore.store import pages
 from drcore.store.lists import CHANGED, overdue
 from drcore.store.messages import Status
 from drcore.store.outbox import IS_MAIL
-from drcore.store.queue import QUEUED
+from drcore.store.queue import FETCHED, QUEUED
 from drcore.store.tables import acknowledgement, file, message, result, visit
 from drcore.store.visits import DECIDED
 
@@ -28,8 +28,8 @@ def results_since(connection: Connection, moment: datetime) -> int:
 
 def waiting_since(connection: Connection) -> datetime | None:
     """When the sweep began that found the longest-waiting file. That is what a rank is."""
-    oldest = select(file.c.rank).where(QUEUED, file.c.rank < 0).order_by(file.c.rank.desc())
-    rank = connection.scalar(oldest.limit(1))
+    oldest = select(file.c.rank).where(QUEUED, FETCHED, file.c.rank < 0)
+    rank = connection.scalar(oldest.order_by(file.c.rank.desc()).limit(1))
     return datetime.fromtimestamp(-rank / 1000, UTC) if rank else None
 
 

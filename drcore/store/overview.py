@@ -6,6 +6,7 @@ from datetime import date, datetime
 
 from sqlalchemy import Connection, func, select
 
+from drcore.archives.paths import PACS_SCHEMES
 from drcore.clinical.dates import Backlog
 from drcore.clinical.grades import Grade, Outcome
 from drcore.clinical.identity import Identity
@@ -146,6 +147,7 @@ def referred_visits(connection: Connection) -> Iterator[Visit]:
 
 
 def signed_files(connection: Connection) -> Iterator[SignedFile]:
+    """Not those in a PACS, which training could not open."""
     rows = (
         select(*file.c["path", "identity", "camera"], decision.c.report, archive.c.location)
         .select_from(
@@ -153,6 +155,7 @@ def signed_files(connection: Connection) -> Iterator[SignedFile]:
         )
         .where(visit.c.signed, CURRENT, file.c.missing_since.is_(None))
         .where(file.c.outcome.in_([Outcome.GRADED, Outcome.UNGRADABLE]))
+        .where(*(~func.lower(archive.c.location).startswith(each) for each in PACS_SCHEMES))
         .where(file.c.frame.is_(None))  # a labels file cannot name a frame
         .order_by(file.c.id)
     )

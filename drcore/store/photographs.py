@@ -19,7 +19,7 @@ ERASED = {
     "reason": "erased on request",
     **dict.fromkeys(["path", "issuer", "patient_id"], ""),
     **dict.fromkeys(["raw_path", "header", "digest", "result_id", "identity", "birth_date"]),
-    **dict.fromkeys(["study", "visit_id", "regroup"]),
+    **dict.fromkeys(["study", "visit_id", "regroup", "pacs_study", "pacs_series"]),
 }
 _OF_THE_WHOLE_FILE = (
     *("archive_id", "key", "path", "raw_path", "size", "mtime_ns"),

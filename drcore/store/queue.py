@@ -18,9 +18,11 @@ from drcore.store.tables import Regroup, file, result
 MOST_ATTEMPTS = 3
 _LONGEST_LEASE = 86400  # seconds; one that ends later was taken while the clock was wrong
 FREE = {"lease": None, "worker_id": None}
-DONE = FREE | {"due_at": None, "attempts": 0}
+DONE = FREE | {"due_at": None, "attempts": 0, "unfetched": False}
 ERASED = DONE | photographs.ERASED
 QUEUED = file.c.due_at.is_not(None)
+FETCHED = ~file.c.unfetched
+_AGAIN = {"due_at": 0, "rank": 0, "unfetched": file.c.pacs_study.is_not(None)}
 _IN_ARCHIVE = ~QUEUED & PRESENT & FIRST_PART
 # A literal, because SQLite uses a partial index only when it can see the same condition.
 TRIED = text("attempts > 0")
@@ -48,7 +50,7 @@ def claim(
     connection: Connection, worker_id: str, most: int, seconds: float, ignored: Collection[int] = ()
 ) -> list[Claim]:
     """A file from a lease that ran out comes alone, so a poison file takes no others with it."""
-    due = _due(connection) & _outside(ignored)
+    due = FETCHED & is_due(connection) & _outside(ignored)
     for wanted, limit in ((TRIED, 1), (file.c.attempts == 0, most)):
         chosen = select(file.c.id).where(due, wanted, *([] if wanted is TRIED else [QUEUED]))
         if wanted is not TRIED:
@@ -157,6 +159,11 @@ def postpone(
     _change(connection, claim, FREE | facts)
 
 
+def fetch_again(connection: Connection, claim: Claim) -> None:
+    """For a file from a PACS whose copy has left the spool, which is only a cache."""
+    _change(connection, claim, FREE | {"unfetched": True, "due_at": 0, "attempts": 0})
+
+
 def release(connection: Connection, worker_id: str, *, blame: bool) -> int:
     """Frees a worker's files now. With blame, the attempt counts against them."""
     attempts = file.c.attempts if blame else file.c.attempts - 1
@@ -166,7 +173,7 @@ def release(connection: Connection, worker_id: str, *, blame: bool) -> int:
 
 def requeue_unreadable(connection: Connection) -> int:
     rows = update(file).where(file.c.outcome == Outcome.UNREADABLE, _IN_ARCHIVE)
-    return connection.execute(rows.values(outcome=Outcome.WAITING, due_at=0, rank=0)).rowcount
+    return connection.execute(rows.values(**_AGAIN, outcome=Outcome.WAITING)).rowcount
 
 
 def requeue_outdated(connection: Connection, model: str) -> int:
@@ -174,13 +181,17 @@ def requeue_outdated(connection: Connection, model: str) -> int:
     unclaimed_reread = QUEUED & file.c.reread & file.c.lease.is_(None)
     outdated = select(result.c.id).where(result.c.id == file.c.result_id, result.c.model != model)
     rows = update(file).where(outdated.exists(), _IN_ARCHIVE | unclaimed_reread)
-    return connection.execute(rows.values(due_at=0, rank=0, reread=False)).rowcount
+    return connection.execute(rows.values(**_AGAIN, reread=False)).rowcount
 
 
 def abandon(connection: Connection, archive_id: int) -> None:
-    """Files that were never screened are tried again should the archive return."""
-    queued = update(file).where(QUEUED, file.c.archive_id == archive_id)
-    unread = {"outcome": Outcome.UNREADABLE, "reason": "its archive was forgotten", "retry": True}
+    leave_unread(connection, file.c.archive_id == archive_id, "its archive was forgotten")
+
+
+def leave_unread(connection: Connection, these: ColumnElement[bool], reason: str) -> None:
+    """Files that were never screened are tried again should they return."""
+    queued = update(file).where(QUEUED, these)
+    unread = {"outcome": Outcome.UNREADABLE, "reason": reason, "retry": True}
     connection.execute(queued.where(file.c.outcome == Outcome.WAITING).values(DONE | unread))
     connection.execute(queued.values(DONE))
 
@@ -190,13 +201,20 @@ def busy_workers(connection: Connection) -> Sequence[str]:
     return connection.scalars(held.distinct()).all()
 
 
-def backlog(connection: Connection, up_to: int | None = None, ignored: Collection[int] = ()) -> int:
-    rows = select(file.c.id).where(QUEUED, _outside(ignored)).limit(up_to).subquery()
-    return connection.execute(select(func.count()).select_from(rows)).scalar_one()
+def backlog(
+    connection: Connection,
+    up_to: int | None = None,
+    ignored: Collection[int] = (),
+    *,
+    fetched: bool = False,
+) -> int:
+    """Or only what is at hand, without the files that a PACS has yet to send."""
+    rows = select(file.c.id).where(QUEUED, _outside(ignored), *[FETCHED] * fetched).limit(up_to)
+    return connection.execute(select(func.count()).select_from(rows.subquery())).scalar_one()
 
 
 def claimable(connection: Connection, ignored: Collection[int] = ()) -> bool:
-    return _any(connection, QUEUED & _due(connection) & _outside(ignored))
+    return _any(connection, QUEUED & is_due(connection) & _outside(ignored))
 
 
 def waits_in(connection: Connection, archive_id: int) -> bool:
@@ -208,7 +226,7 @@ def in_hand(connection: Connection, ignored: Collection[int] = ()) -> bool:
     return claimable(connection, ignored) or bool(busy_workers(connection))
 
 
-def _due(connection: Connection) -> ColumnElement[bool]:
+def is_due(connection: Connection) -> ColumnElement[bool]:
     return ~(file.c.due_at - clock(connection)).between(1e-6, _LONGEST_LEASE)
 
 
@@ -217,8 +235,8 @@ def _outside(archives: Collection[int]) -> ColumnElement[bool]:
 
 
 def _any(connection: Connection, condition: ColumnElement[bool]) -> bool:
-    first = select(file.c.id).where(condition).order_by(file.c.rank, file.c.id).limit(1)
-    return connection.scalar(first) is not None
+    first = select(file.c.id).where(FETCHED, condition).order_by(file.c.rank, file.c.id)
+    return connection.scalar(first.limit(1)) is not None
 
 
 def _change(connection: Connection, claim: Claim, facts: dict[str, Any]) -> bool:

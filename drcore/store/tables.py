@@ -225,6 +225,11 @@ file = Table(
     Column("retry", Boolean, nullable=False, server_default=false()),  # at every sweep
     Column("erased", Boolean, nullable=False, server_default=false()),
     Column("reread", Boolean, nullable=False, server_default=false()),  # queued by an upgrade
+    Column("short_header", Boolean, nullable=False, server_default=false()),  # lacks the UIDs
+    # Where a PACS holds it. Its path is its instance UID.
+    Column("pacs_study", Text),
+    Column("pacs_series", Text),
+    Column("unfetched", Boolean, nullable=False, server_default=false()),  # so not to be claimed
     # The queue. A file can be claimed from `due_at`, in seconds on the database's clock.
     Column("due_at", Double),
     _required("rank", BigInteger),
@@ -253,7 +258,9 @@ file = Table(
     CheckConstraint("outcome <> 'waiting' OR due_at IS NOT NULL", name="waiting_is_queued"),
     _partial("file_at_path", "key", "part", where="replaced_at IS NULL", unique=True),
     _partial("file_replaced", "key", where="replaced_at IS NOT NULL"),
-    _partial("file_queued", "rank", "id", where="due_at IS NOT NULL"),
+    _partial("file_queued", "unfetched", "rank", "id", where="due_at IS NOT NULL"),
+    _partial("file_in_pacs", "pacs_study", where="pacs_study IS NOT NULL"),
+    _partial("file_with_short_header", "archive_id", "id", where="short_header"),
     _partial("file_tried", "due_at", where="attempts > 0"),
     _partial("file_to_group", "archive_id", "id", where="regroup IS NOT NULL"),
     _partial("file_by_study", "study", "patient_id", where="study IS NOT NULL"),
@@ -264,6 +271,16 @@ file = Table(
     Index("file_by_visit", "visit_id"),
     Index("file_by_patient", "patient_id", "issuer", "birth_date"),
     sqlite_autoincrement=True,
+)
+
+# A study in a PACS whose instances have been listed. Both numbers are hashes.
+listed_study = Table(
+    "listed_study",
+    metadata,
+    Column("key", BigInteger, primary_key=True, autoincrement=False),
+    Column("archive_id", ForeignKey("archive.id"), nullable=False),
+    _required("summary", BigInteger),
+    _required("listed_at", Moment),
 )
 
 # The hash of an erased photograph, or of what a file said about an erased patient.

@@ -53,9 +53,10 @@ def erase(
     issuer: Annotated[str | None, typer.Option(help="Needed when two issuers use the ID.")] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
-    """Erase a patient's rows, previews and reports. The archive is left as it is."""
+    """Erase a patient's rows, previews, reports and received files. Archives are left alone."""
     from drcore.visits import erasing
     from scheduler.collector import Collector
+    from scheduler.intake.tidying import tidy
 
     collector = Collector(site := open_site())
     collector.finish()  # so that no file of theirs is still unidentified
@@ -63,6 +64,7 @@ def erase(
     if not yes:
         typer.confirm("Erase this patient's results and any open referral, for good?", abort=True)
     visits = erasing.erase(site.database, issuer, patient, operator())
+    tidy(site)
     collector.finish()
     print(f"Erased {counted(visits, 'visit')}. Their photographs will not be screened again.")
     say_if_guest(site)

@@ -12,7 +12,8 @@ from drscreen.cli.start import say_if_guest
 from drscreen.terminal import counted, plain, progress
 
 if TYPE_CHECKING:
-    from drcore.settings import Archive, Settings
+    from drcore.settings import Settings
+    from drcore.settings.archives import AnyArchive
 
 app = typer.Typer()
 ArchiveName = Annotated[
@@ -97,7 +98,7 @@ def grade(
             advance("Grading", done, len(files))
 
 
-def _run(settings: "Settings", archives: "list[Archive]") -> None:
+def _run(settings: "Settings", archives: "list[AnyArchive]") -> None:
     from drscreen import embedded, status
 
     started = time.monotonic()
@@ -117,23 +118,39 @@ def _run(settings: "Settings", archives: "list[Archive]") -> None:
     print(*status.summary(facts), sep="\n")
     if done.site.at_home:
         print(f"Open {plain(facts['index'])}")
+    for name in done.outside_hours:
+        print(f"The backlog of {plain(name)} waits for its backlog_hours.")
     say_if_guest(done.site)
     if done.faults:
         raise JobError(" ".join(done.faults))
 
 
-def _dry_run(settings: "Settings", archive: "Archive") -> None:
-    from scheduler.intake.inventory import take_inventory
+def _dry_run(settings: "Settings", archive: "AnyArchive") -> None:
+    from drcore.settings import Archive
+    from scheduler.intake.inventory import Inventory, take_inventory
 
     with progress() as advance:
-        inventory = take_inventory(settings, archive, lambda done: advance("Counting", done, None))
+
+        def counting(done: int) -> None:
+            advance("Counting", done, None)
+
+        if not isinstance(archive, Archive):
+            from scheduler.intake.pacs import survey
+
+            inventory = survey.take_inventory(settings, archive, counting)
+        elif archive == settings.received and not archive.path.exists():
+            inventory = Inventory()
+        else:
+            inventory = take_inventory(settings, archive, counting)
     print(f"{plain(archive.name)}: {counted(inventory.kinds.total(), 'file')}")
+    lacking = [("a patient ID", inventory.no_id), ("an eye", inventory.no_eye)]
     for title, rows in (
         ("By kind", inventory.kinds.most_common()),
         ("Pictures by camera", inventory.cameras.most_common()),
         ("Pictures by year", sorted(inventory.years.items())),
-        ("Pictures that lack", [("a patient ID", inventory.no_id), ("an eye", inventory.no_eye)]),
+        ("Pictures that lack", lacking if isinstance(archive, Archive) else lacking[:1]),
     ):
-        print(title, *(f"{count:>10,}  {plain(name)}" for name, count in rows), sep="\n")
-    for folder, cause in inventory.unread_folders:
-        print(f"Could not read {plain(folder)}: {cause}")
+        if rows:
+            print(title, *(f"{count:>10,}  {plain(name)}" for name, count in rows), sep="\n")
+    for note in inventory.notes:
+        print(plain(note))

@@ -18,6 +18,7 @@ log = logging.getLogger("drscreen")
 @app.command()
 def watch(archive: ArchiveName = None) -> None:
     """Keep screening new photographs, sweep each night, and send results."""
+    from drcore.settings import Archive
     from drcore.site import model as site_model
     from scheduler.intake.walk import check_root
     from scheduler.watcher import Watcher
@@ -26,8 +27,10 @@ def watch(archive: ArchiveName = None) -> None:
     settings, database = site.settings, site.database
     say_if_guest(site)
     archives = settings.archives_for(archive)
-    if archives[0] not in settings.archives:
+    if isinstance(archives[0], Archive) and archives[0] not in settings.all_archives:
         check_root(archives[0].path, settings.home)  # more likely mistyped than unmounted
+    if settings.receiver.senders and settings.received not in archives:
+        archives.append(settings.received)
     site_model.pin(database, settings)
     _start_log()
     # A sweep gives up the interpreter at every `stat`, and would wait 5 ms each time for it back.
@@ -45,6 +48,8 @@ def watch(archive: ArchiveName = None) -> None:
         watcher = Watcher(site, archives, wake)
         for ending in (signal.SIGINT, signal.SIGTERM):
             signal.signal(ending, lambda *_: watcher.stop.set())
+        if settings.receiver.listens:
+            stack.enter_context(watcher.listening())
         log.info("Watching %s, with %s.", ", ".join(each.name for each in archives), where)
         watcher.run()
 

@@ -14,7 +14,7 @@ from drcore.clinical.reading import EyeGrade, Quality, Reading
 from drcore.clinical.referral import Step
 from drcore.clinical.report import ReportedPhotograph
 from drcore.clinical.visit import Visit
-from drcore.errors import NotAllowed, Overtaken
+from drcore.errors import JobError, NotAllowed, Overtaken
 from drcore.imaging.decode import Source
 from drcore.imaging.evidence import jpeg, outlined, overlay
 from drcore.imaging.picture import MOST_PIXELS, UnusableFile
@@ -22,6 +22,7 @@ from drcore.store import audit, evidence, lists, referrals
 from drcore.visits import following, signing
 from drscreen.web.context import database, graders_only, note, parsed, site, typed
 from drscreen.web.queue import carried, wanted
+from scheduler.intake import originals
 
 pages = Blueprint("visit", __name__, url_prefix="/visits/<reference>")
 _INDEXER = ThreadPoolExecutor(1)
@@ -62,9 +63,11 @@ def original(reference: str, result_id: int) -> Response:
     digest = _photograph(visit, result_id).digest
     with database().read() as connection:
         file = lists.original(connection, visit.id, digest) or abort(404)
-    path = site().settings.root_of(file.archive, file.location) / file.path
     try:
-        found = Source(path).decode(MOST_PIXELS, file.frame)
+        with originals.opened(site(), file) as path:
+            found = Source(path).decode(MOST_PIXELS, file.frame)
+    except JobError as error:
+        abort(502, f"The original could not be fetched. {error}")
     except UnusableFile:
         abort(410, "The archive no longer holds this photograph.")
     if found.digest != digest:  # the name may be another patient's by now

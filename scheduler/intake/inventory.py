@@ -19,7 +19,8 @@ class Inventory:
     years: Counter[str] = field(default_factory=Counter)
     no_id: int = 0
     no_eye: int = 0
-    unread_folders: list[tuple[str, str]] = field(default_factory=list)
+    """A PACS's answers show neither this nor the camera."""
+    notes: list[str] = field(default_factory=list)
 
 
 def take_inventory(
@@ -28,7 +29,7 @@ def take_inventory(
     check_root(archive.path, settings.home)
     naming = Naming(archive.naming)
     walk = Walk(archive.path, archive.exclude, settings.home)
-    inventory = Inventory(unread_folders=walk.unread)
+    inventory = Inventory()
     for done, entry in enumerate(walk):
         advance(done)
         try:
@@ -42,4 +43,5 @@ def take_inventory(
         inventory.years[str(identity.taken_on.year) if identity.taken_on else "unknown"] += 1
         inventory.no_id += not identity.patient_id
         inventory.no_eye += not identity.eye
+    inventory.notes += [f"Could not read {folder}: {cause}" for folder, cause in walk.unread]
     return inventory

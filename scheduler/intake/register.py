@@ -1,29 +1,35 @@
-"""Which of the database's archives a folder is."""
+"""Which of the database's archives a folder or a PACS is."""
 
 from contextlib import suppress
 from pathlib import Path
 
 from sqlalchemy import Connection
 
-from drcore.archives.paths import Entry, is_mounted, mtime_of, printable
+from drcore.archives.paths import Entry, is_mounted, is_pacs, mtime_of, printable
 from drcore.errors import JobError
-from drcore.settings import Archive
+from drcore.settings.archives import AnyArchive, Archive
 from drcore.site.home import Site
-from drcore.store import archives, audit, locks, queue
+from drcore.store import archives, audit, locks, pacs, queue
 from drcore.store import site as facts
 from drcore.store.archives import KnownArchive
 
 _FILES_COMPARED = 20
 
 
-def register(site: Site, archive: Archive) -> KnownArchive:
+def register(site: Site, archive: AnyArchive) -> KnownArchive:
     """By name, by folder or by its files, so that naming or moving one keeps its results."""
-    name, location = printable(archive.name), printable(str(archive.path))
+    name, location = printable(archive.name), printable(archive.location)
     with site.database.read() as connection:
         known = archives.all_archives(connection)
         found = next((each for each in known if each.name == name), None)
         found = found or next((each for each in known if each.location == location), None)
-        found = found or _moved(connection, site, known, archive.path)
+        if not found and isinstance(archive, Archive):
+            found = _moved(connection, site, known, archive.path)
+    if found and is_pacs(found.location) != is_pacs(location):
+        raise JobError(
+            f"The archive {name} was {found.location}. A folder and a PACS cannot share a name: "
+            "give this one another. A photograph that is in both still counts once."
+        )
     if found and (not site.at_home or (found.name, found.location) == (name, location)):
         return found
     with site.database.write() as connection:
@@ -49,7 +55,10 @@ def forget(site: Site, chosen: str, actor: str) -> None:
                 )
             queue.abandon(connection, archive.id)
             archives.forget(connection, archive.id)
-            facts.set_fault(connection, f"naming in archive {archive.id}", "")
+            pacs.forget(connection, archive.id)
+            for subject in facts.faults(connection):
+                if subject.endswith(f" archive {archive.id}"):
+                    facts.set_fault(connection, subject, "")
             audit.record(connection, actor, "forgot an archive", detail=f"archive {archive.id}")
 
 
@@ -66,7 +75,7 @@ def _moved(
 
 
 def _is_listed(site: Site, archive: KnownArchive) -> bool:
-    return any(printable(each.name) == archive.name for each in site.settings.archives)
+    return any(printable(each.name) == archive.name for each in site.settings.all_archives)
 
 
 def _is_under(root: Path, entry: Entry) -> bool:

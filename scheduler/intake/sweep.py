@@ -98,7 +98,7 @@ def _note_vanished(database: Database, archive_id: int, seen: bytearray, walk: W
         database.retrying(partial(archives.mark_missing, ids=ids))
 
 
-def batches(items: Iterable[T]) -> Iterator[list[T]]:
+def batches(items: Iterable[T], size: int = _BATCH) -> Iterator[list[T]]:
     iterator = iter(items)
-    while batch := list(islice(iterator, _BATCH)):
+    while batch := list(islice(iterator, size)):
         yield batch

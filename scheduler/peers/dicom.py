@@ -4,6 +4,7 @@ import logging
 import socket
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from pynetdicom import AE, _config, build_context, evt
@@ -22,6 +23,7 @@ _config.LOG_HANDLER_LEVEL = "none"
 _config.LOG_REQUEST_IDENTIFIERS = _config.LOG_RESPONSE_IDENTIFIERS = False
 
 LONGEST_PDU = 2**17  # bytes; the default of 16 KB costs several times the processor time
+_QUICK_ACK = getattr(socket, "TCP_QUICKACK", 0)
 
 
 @contextmanager
@@ -50,6 +52,7 @@ def associate(
         raise PeerError(f"{address} cannot be reached: {describe(error)}.") from None
     if not association.is_established:
         raise PeerError(_refusal(peer, address, calling_title, association))
+    _keep_answers_for_the_caller(association)
     try:
         yield association
     except BaseException:
@@ -70,6 +73,28 @@ def tune_socket(event: evt.Event, timeout: float) -> None:
     if connection := event.assoc.dul.socket.socket:
         connection.settimeout(timeout)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        event.assoc.dul.socket.recv = partial(_receive, connection)  # type: ignore[method-assign]
+
+
+def _keep_answers_for_the_caller(association: Association) -> None:
+    """Between two quick requests, pynetdicom's own thread can take an answer and drop it.
+
+    That loses a study without a word. The thread is the only one that reads without blocking.
+    """
+    read = association.dimse.get_msg
+    association.dimse.get_msg = lambda block=False: read(True) if block else (None, None)  # type: ignore[method-assign]
+
+
+def _receive(connection: socket.socket, nr_bytes: int) -> bytearray:
+    """In place of pynetdicom's, which takes 4 KB at a time."""
+    received = bytearray()
+    while len(received) < nr_bytes:
+        if _QUICK_ACK:  # a peer that writes a message in two parts waits for this between them
+            connection.setsockopt(socket.IPPROTO_TCP, _QUICK_ACK, 1)
+        if not (part := connection.recv(min(nr_bytes - len(received), LONGEST_PDU))):
+            break
+        received += part
+    return received
 
 
 def _refusal(peer: Peer, address: DicomAddress, calling: str, association: Association) -> str:
