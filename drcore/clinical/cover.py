@@ -1,12 +1,12 @@
 """Which visits a referral covers."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from datetime import date
 
 from drcore.clinical.doubts import surely_one_patient
 from drcore.clinical.identity import could_be_one_person
 from drcore.clinical.policy import Urgency
-from drcore.clinical.referral import PENDING, Referral, State
+from drcore.clinical.referral import FINISHED, PENDING, Referral, State
 from drcore.clinical.visit import Visit
 
 
@@ -45,6 +45,19 @@ def parts(visit: Visit, covered: Collection[Visit], referral: Referral) -> bool:
         return True
     only_review = visit.urgency is Urgency.REVIEW and urgency_of(shared).refers
     return only_review and referral.state is State.OPEN
+
+
+def why_reopen_shared(
+    referral: Referral, covered: Collection[Visit], before: Mapping[int, Visit]
+) -> str:
+    """One visit can grow more urgent while another keeps the referral's urgency as it was."""
+    if referral.state not in FINISHED or len(covered) < 2:
+        return ""
+    for visit in filter(calls_for_referral, covered):
+        was, urgency = before[visit.id].urgency, visit.report.assessment.urgency
+        if was is not None and urgency > was:
+            return f"Visit {visit.reference} rose from {was.words} to {urgency.words}."
+    return ""
 
 
 def urgency_of(covered: Collection[Visit]) -> Urgency:

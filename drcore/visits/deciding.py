@@ -60,8 +60,10 @@ def settle(connection: Connection, before: Sequence[Visit], after: Sequence[Visi
     for visit in after:
         by_patient[visit.patient].append(visit)
     known = referrals.of_patients(connection, by_patient)
-    settled = [each for theirs in by_patient.values() for each in refer(connection, theirs, known)]
     stored = {visit.id: visit for visit in before}
+    settled = [
+        each for theirs in by_patient.values() for each in refer(connection, theirs, known, stored)
+    ]
     visits.save(connection, [visit for visit in settled if visit != stored[visit.id]])
     return settled
 

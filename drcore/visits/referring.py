@@ -18,9 +18,12 @@ _NOT_CALLED_FOR = "No visit calls for it any longer."
 
 
 def refer(
-    connection: Connection, theirs: Sequence[Visit], known: Mapping[int, Referral]
+    connection: Connection,
+    theirs: Sequence[Visit],
+    known: Mapping[int, Referral],
+    before: Mapping[int, Visit],
 ) -> list[Visit]:
-    """Their visits, each under the referral that it needs."""
+    """Their visits, each under the referral that it needs. `before` has them as they were."""
     mine = {key: each for key, each in known.items() if each.patient == theirs[0].patient.id}
     later = successors(theirs) if len(theirs) > 1 else []
     visits = [_reviewed(visit, later, mine.get(visit.referral_id or 0)) for visit in theirs]
@@ -42,7 +45,7 @@ def refer(
             mine[key] = referrals.add(
                 connection, referral, event(Step.CLOSE, [], note=_NOT_CALLED_FOR)
             )
-        elif why := why_reopen(referral, cover.urgency_of(covered), cover.digests_of(covered)):
+        elif why := _why_reopen(referral, covered, before):
             mine[key] = referrals.add(connection, referral, event(Step.REOPEN, covered, note=why))
     return [_with_state(visit, mine.get(visit.referral_id or 0)) for visit in visits]
 
@@ -59,6 +62,11 @@ def event(
     return Event(
         step=step, at=now(), actor=actor, day=day, note=note, urgency=urgency, digests=digests
     )
+
+
+def _why_reopen(referral: Referral, covered: Sequence[Visit], before: Mapping[int, Visit]) -> str:
+    why = why_reopen(referral, cover.urgency_of(covered), cover.digests_of(covered))
+    return why or cover.why_reopen_shared(referral, covered, before)
 
 
 def _by_referral(visits: Sequence[Visit]) -> dict[int | None, list[Visit]]:

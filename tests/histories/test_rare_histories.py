@@ -172,6 +172,15 @@ def test_closing_a_visit_that_no_longer_belongs_with_another_leaves_that_open(si
     assert visit_on(site, ago(5))["state"] == "open"
 
 
+def test_a_worse_finding_reopens_a_referral_that_another_visit_had_made_as_urgent(site):
+    both_eyes(site, 0, 4, day=ago(5))
+    both_eyes(site, 2, 2)
+    site.screen()
+    site.follow(visit_on(site, TODAY), "closed")
+    site.sign(visit_on(site, TODAY), 0, 4)
+    assert states(site) == [("P1", "immediate", "open")] * 2
+
+
 def test_putting_the_issuer_right_withdraws_nothing(site, relay):
     both_eyes(site, 0, 4)
     both_eyes(site, 2, patient="P2")
