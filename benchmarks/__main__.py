@@ -9,12 +9,13 @@ import sys
 from pathlib import Path
 
 from benchmarks.ceiling import ceiling
+from benchmarks.pacs import pacs, pacs_memory
 from benchmarks.scale import full_database, sweeps
 from benchmarks.startup import startup
 from benchmarks.throughput import compressed, lossless
 
 GROUPS = {
-    each.__name__: each for each in (compressed, lossless, startup, sweeps, full_database, ceiling)
+    each.__name__: each for each in (compressed, lossless, startup, sweeps, full_database, ceiling, pacs, pacs_memory)
 }
 
 
