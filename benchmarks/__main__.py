@@ -15,7 +15,8 @@ from benchmarks.startup import startup
 from benchmarks.throughput import compressed, lossless
 
 GROUPS = {
-    each.__name__: each for each in (compressed, lossless, startup, sweeps, full_database, ceiling, pacs, pacs_memory)
+    each.__name__: each
+    for each in (compressed, lossless, startup, sweeps, full_database, ceiling, pacs, pacs_memory)
 }
 
 

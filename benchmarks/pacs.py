@@ -37,7 +37,9 @@ def pacs(originals, work):
         orthanc.call("PUT", "/tools/log-level", data="verbose")
         again = timed([*COMMAND, "run"])
         retrieved = (orthanc.folder / "orthanc.log").read_text().count("Incoming Get request")
-        yield Row("`run` again, unchanged", f"{again.seconds:.1f} s", "", f"{retrieved} C-GETs", "0")
+        yield Row(
+            "`run` again, unchanged", f"{again.seconds:.1f} s", "", f"{retrieved} C-GETs", "0"
+        )
 
 
 def pacs_memory(originals, work):

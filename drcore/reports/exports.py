@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 from itertools import groupby
 from pathlib import Path
 from typing import TextIO
@@ -10,8 +11,9 @@ from sqlalchemy import Connection
 
 from drcore.clinical import cover
 from drcore.clinical.dates import Backlog
-from drcore.clinical.identity import Identity
+from drcore.clinical.identity import Eye, Header, Identity
 from drcore.clinical.reading import Quality
+from drcore.clinical.report import Report
 from drcore.reports.paths import report_path
 from drcore.store import audit, outbox, overview
 from drcore.store.overview import VisitSummary
@@ -19,7 +21,7 @@ from drcore.store.overview import VisitSummary
 _FLAG = ("false", "true")
 
 
-def export_images(connection: Connection, out: TextIO) -> None:
+def export_images(connection: Connection, out: TextIO, since: datetime | None = None) -> None:
     headings = "path outcome reason patient_id eye taken_on grade referable_probability visit"
     rows = (
         (
@@ -32,27 +34,32 @@ def export_images(connection: Connection, out: TextIO) -> None:
             *(row.reference, who.issuer, row.archive, row.model),
             row.missing_since and row.missing_since.date(),
             row.frame,
+            *((header := row.header or Header()).accession, header.study, header.series),
+            *(header.instance, header.camera),
         )
-        for row in overview.every_file(connection)
+        for row in overview.every_file(connection, since)
     )
-    write_csv(out, f"{headings} issuer archive model missing_since frame".split(), rows)
+    headings += " issuer archive model missing_since frame"
+    write_csv(out, f"{headings} accession study_uid series_uid instance_uid camera".split(), rows)
 
 
-def export_visits(connection: Connection, out: TextIO) -> None:
-    _write_visits(out, overview.every_visit(connection))
+def export_visits(connection: Connection, out: TextIO, since: datetime | None = None) -> None:
+    _write_visits(out, overview.every_visit(connection, since))
 
 
-def export_look_back(connection: Connection, out: TextIO) -> None:
-    _write_visits(out, overview.every_visit(connection, look_back=True))
+def export_look_back(connection: Connection, out: TextIO, since: datetime | None = None) -> None:
+    _write_visits(out, overview.every_visit(connection, since, look_back=True))
 
 
-def export_changes(connection: Connection, out: TextIO) -> None:
-    _write_visits(out, overview.every_visit(connection, changed=True))
+def export_changes(connection: Connection, out: TextIO, since: datetime | None = None) -> None:
+    _write_visits(out, overview.every_visit(connection, since, changed=True))
 
 
-def export_referrals(connection: Connection, out: TextIO) -> None:
+def export_referrals(connection: Connection, out: TextIO, since: datetime | None = None) -> None:
     def rows() -> Iterator[Iterable[object]]:
-        for key, visits in groupby(overview.referred_visits(connection), lambda it: it.referral_id):
+        for key, visits in groupby(
+            overview.referred_visits(connection, since), lambda it: it.referral_id
+        ):
             first, *_ = covered = list(visits)
             yield (
                 *(
@@ -128,10 +135,24 @@ def _write_visits(out: TextIO, visits: Iterable[VisitSummary]) -> None:
             None if row.rescreened_from is None else row.rescreened_from.key,
             *(_FLAG[row.needs_review], _FLAG[row.signed], _FLAG[row.backlog is not Backlog.NO]),
             *(_FLAG[row.backlog.held], _FLAG[row.superseded], row.note),
+            *(_distinct(row.headers, fact) for fact in ("accession", "study", "camera")),
+            *_eye_grades(row.report),
+            *(row.version, row.decided_at.isoformat(timespec="seconds")),
         )
         for row in visits
     )
-    write_csv(out, f"{headings} needs_review signed look_back held superseded note".split(), rows)
+    headings += " needs_review signed look_back held superseded note accession study_uid camera"
+    write_csv(out, f"{headings} right_grade left_grade version decided_at".split(), rows)
+
+
+def _distinct(headers: Iterable[Header], fact: str) -> str:
+    return "; ".join(sorted({getattr(header, fact) for header in headers} - {""}))
+
+
+def _eye_grades(report: Report) -> list[int | None]:
+    """Right, then left. An eye that was not seen well has none, unless it shows disease."""
+    grades = {each.eye: each.grade for each in report.eye_grades}
+    return [None if (grade := grades.get(eye)) is None else grade.value for eye in Eye]
 
 
 def _as_text(cell: object) -> object:

@@ -1,15 +1,16 @@
 """Counts and lists over everything, for the index page, `status` and the exports."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, or_, select, true
 
 from drcore.archives.paths import PACS_SCHEMES
 from drcore.clinical.dates import Backlog
 from drcore.clinical.grades import Grade, Outcome
-from drcore.clinical.identity import Identity
+from drcore.clinical.identity import Header, Identity
 from drcore.clinical.policy import Urgency
 from drcore.clinical.referral import State
 from drcore.clinical.report import Report
@@ -19,7 +20,7 @@ from drcore.store.archives import CURRENT, FIRST_PART
 from drcore.store.columns import records
 from drcore.store.lists import CHANGED, LOOK_BACK, RANKED
 from drcore.store.patients import PATIENT_ID
-from drcore.store.tables import archive, decision, file, patient, result, visit
+from drcore.store.tables import archive, decision, file, patient, referral_event, result, visit
 from drcore.store.visits import DECIDED, LATEST, VISITS
 
 ATTENTION = (Outcome.UNREADABLE, Outcome.UNGRADABLE, Outcome.NOT_FUNDUS, Outcome.UNSUPPORTED)
@@ -43,12 +44,11 @@ class FileSummary(FileOutcome):
     model: str | None
     reference: str | None
     archive: str
+    header: Header | None
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class VisitSummary:
-    """A visit without its report, which is slow to read."""
-
     reference: str
     version: int
     issuer: str
@@ -64,6 +64,10 @@ class VisitSummary:
     backlog: Backlog
     superseded: bool
     note: str
+    decided_at: datetime
+    report: Report
+    headers: list[Header]
+    """Of its files."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,9 +113,10 @@ def needing_attention(connection: Connection, most_of_each: int) -> list[FileOut
     return [each for share in shares for each in records(FileOutcome, share)]
 
 
-def every_file(connection: Connection) -> Iterator[FileSummary]:
+def every_file(connection: Connection, since: datetime | None = None) -> Iterator[FileSummary]:
+    """Or only those that were found, screened, lost or decided on from that moment."""
     rows = (
-        select(*file.c["path", "frame", "outcome", "reason", "identity", "missing_since"])
+        select(*file.c["path", "frame", "outcome", "reason", "identity", "missing_since", "header"])
         .add_columns(*result.c["grade", "referable_probability", "model"])
         .add_columns(visit.c.reference, archive.c.name.label("archive"))
         .select_from(file.join(archive))
@@ -120,27 +125,58 @@ def every_file(connection: Connection) -> Iterator[FileSummary]:
         .where(CURRENT)
         .order_by(file.c.id)
     )
+    if since:
+        moments = (
+            file.c.found_at,
+            file.c.missing_since,
+            result.c.created_at,
+            decision.c.decided_at,
+        )
+        rows = rows.outerjoin(decision, LATEST).where(or_(*(each >= since for each in moments)))
     return records(FileSummary, connection.execute(rows, execution_options=_STREAMED))
 
 
 def every_visit(
-    connection: Connection, *, look_back: bool = False, changed: bool = False
+    connection: Connection,
+    since: datetime | None = None,
+    *,
+    look_back: bool = False,
+    changed: bool = False,
 ) -> Iterator[VisitSummary]:
     """Or only those on the look-back list, or only those that a new model changed."""
     rows = (
         select(*visit.c["reference", "version", "taken_on", "urgency", "due_on", "clinic", "state"])
         .add_columns(*visit.c["rescreened_from", "needs_review", "signed", "backlog", "superseded"])
         .add_columns(visit.c.note, patient.c.issuer, PATIENT_ID)
-        .select_from(visit.join(patient))
-        .where(DECIDED, *[LOOK_BACK] * look_back, *[CHANGED] * changed)
+        .add_columns(*decision.c["decided_at", "report"], visit.c.id)
+        .select_from(visit.join(patient).join(decision, LATEST))
+        .where(DECIDED, *[LOOK_BACK] * look_back, *[CHANGED] * changed, _changed_since(since))
         .order_by(*RANKED)
     )
-    return records(VisitSummary, connection.execute(rows, execution_options=_STREAMED))
+    for some in connection.execute(rows, execution_options=_STREAMED).mappings().partitions():
+        headers = defaultdict(list)
+        theirs = file.c.visit_id.in_([row["id"] for row in some]) & file.c.header.is_not(None)
+        for key, header in connection.execute(select(*file.c["visit_id", "header"]).where(theirs)):
+            headers[key].append(header)
+        for facts in map(dict, some):
+            yield VisitSummary(headers=headers[facts.pop("id")], **facts)
 
 
-def referred_visits(connection: Connection) -> Iterator[Visit]:
-    """In order of referral."""
+def _changed_since(since: datetime | None) -> ColumnElement[bool]:
+    """The visit has a new report, or its referral has taken a step."""
+    if not since:
+        return true()
+    decided = select(decision.c.visit_id).where(decision.c.decided_at >= since)
+    stepped = select(referral_event.c.referral_id).where(referral_event.c.at >= since)
+    return visit.c.id.in_(decided.correlate(None)) | visit.c.referral_id.in_(stepped)
+
+
+def referred_visits(connection: Connection, since: datetime | None = None) -> Iterator[Visit]:
+    """In order of referral. A referral that has changed comes with all its visits."""
     rows = VISITS.where(DECIDED, visit.c.referral_id.is_not(None))
+    if since:
+        changed = select(visit.c.referral_id).where(_changed_since(since)).correlate(None)
+        rows = rows.where(visit.c.referral_id.in_(changed))
     return visits.load(
         connection, rows.order_by(visit.c.referral_id).execution_options(yield_per=1000)
     )

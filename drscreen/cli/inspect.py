@@ -1,6 +1,7 @@
 """Commands that only read."""
 
 import json
+from datetime import datetime
 from enum import StrEnum
 from typing import Annotated
 
@@ -20,6 +21,9 @@ class Table(StrEnum):
     CHANGES = "changes"
     LABELS = "labels"
     AUDIT = "audit"
+
+
+_FEEDS = (Table.IMAGES, Table.VISITS, Table.REFERRALS, Table.LOOK_BACK, Table.CHANGES)
 
 
 class Role(StrEnum):
@@ -62,6 +66,14 @@ def export(
     table: Annotated[Table, typer.Argument(help="What to list.")],
     patient: Annotated[str | None, typer.Option(help="For audit: one patient's ID.")] = None,
     issuer: Annotated[str | None, typer.Option(help="Needed when two issuers use the ID.")] = None,
+    since: Annotated[
+        datetime | None,
+        typer.Option(
+            parser=datetime.fromisoformat,
+            metavar="WHEN",
+            help="Only what has changed from then on, such as 2027-01-31 or 2027-01-31T18:00Z.",
+        ),
+    ] = None,
 ) -> None:
     """Print CSV: files, visits, referrals, look-back, a new model's changes, labels or audit."""
     from drcore.reports import exports
@@ -69,13 +81,16 @@ def export(
 
     if patient is not None and table is not Table.AUDIT:
         raise typer.BadParameter("--patient goes with audit")
+    if since and table not in _FEEDS:
+        raise typer.BadParameter(f"--since goes with {', '.join(_FEEDS)}")
     database = open_site().database
     whose = None if patient is None else (issuer_of(database, patient, issuer), patient)
     with database.read() as connection:
         if table is Table.AUDIT:
             exports.export_audit(connection, csv_output(), whose)
         else:
-            getattr(exports, f"export_{table.name.lower()}")(connection, csv_output())
+            write = getattr(exports, f"export_{table.name.lower()}")
+            write(connection, csv_output(), *([since.astimezone()] if since else []))
 
 
 @app.command()
