@@ -144,7 +144,7 @@ def _mail(settings: Settings) -> str:
 def _destination(to: Destination, settings: Settings) -> str:
     said = link_to(to, settings).check()
     if to.route.standard == "dicom":
-        from drcore.reports.dicom.document import can_make_pdf
+        from drcore.reports.dicom.document import why_no_pdf
 
-        said += '; it gets no PDF without: pip install ".[pdf]"' * (not can_make_pdf())
+        said += f"; it gets no PDF, because {why}" if (why := why_no_pdf()) else ""
     return said

@@ -82,10 +82,7 @@ class Watcher:
             **self._intake,
             "reviewing alarms": (self.review_alarms, _ALARMS_EVERY),
             "mailing": (self.deliver, _MAIL_EVERY),
-            "planning results": (
-                partial(plan_results, self.database, at_once=False),
-                _RESULTS_EVERY,
-            ),
+            "planning results": (partial(plan_results, self.database), _RESULTS_EVERY),
         }
         for each in self.site.settings.destinations:
             sending = partial(

@@ -142,6 +142,9 @@ class FhirRecord(_Server):
                 resource["resourceType"],
                 wanted in held,
             )
+            # As a real server does, wherever it finds one.
+            rewritten = json.dumps(resource).replace(entry["fullUrl"], f"{kind}/1")
+            assert json.loads(rewritten)["identifier"] == resource["identifier"]
             self.resources[wanted] = resource
         entries = [{"response": {"status": "200 OK"}} for _ in bundle["entry"]]
         return 200, {"resourceType": "Bundle", "type": "transaction-response", "entry": entries}

@@ -7,13 +7,16 @@ from drcore.clinical.grades import Grade
 from drcore.clinical.identity import Eye
 from drcore.clinical.policy import Urgency
 
+OID = "urn:oid:2.25.163559182991790850301765470118361675476"
+"""drscreen's own, made from a UUID."""
+
 
 class Scheme(Enum):
     """Its designator in DICOM and HL7, and its system in FHIR."""
 
     LOINC = "LN", "http://loinc.org"
     SNOMED = "SCT", "http://snomed.info/sct"
-    OURS = "99DRSCREEN", "urn:uuid:7b0c5a52-6f0e-4d1b-9a43-52e1c8f3b6d4"
+    OURS = "99DRSCREEN", f"{OID}.1"
 
     def __init__(self, designator: str, system: str) -> None:
         self.designator, self.system = designator, system

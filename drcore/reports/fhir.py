@@ -1,19 +1,19 @@
 """An entry as a FHIR R4 transaction. Each resource is put by its identifier, so it can go twice."""
 
 from typing import Any
-from uuid import UUID, uuid5
+from uuid import NAMESPACE_OID, uuid5
 
 from drcore.clinical.entries import EntryStatus, EyeFinding, Flag
 from drcore.errors import JobError
 from drcore.reports import codes
-from drcore.reports.codes import Code, Scheme
+from drcore.reports.codes import Code
 from drcore.reports.entry import Entry
 from drcore.settings.destinations import Destination
 
 Json = dict[str, Any]
 
 _TERMS = "http://terminology.hl7.org/CodeSystem"
-_URI = "urn:ietf:rfc:3986"
+_RESULTS = f"{codes.OID}.2"
 
 
 def transaction(entry: Entry, to: Destination) -> Json:
@@ -35,13 +35,13 @@ def transaction(entry: Entry, to: Destination) -> Json:
 
 def _put(entry: Entry, part: str, resource: Json) -> Json:
     """The identifier holds no patient data, because it goes into the server's log of addresses."""
-    name = uuid5(UUID(Scheme.OURS.system), f"{entry.report.reference} {part}").urn
-    kind = resource["resourceType"]
-    identifiers = [{"system": _URI, "value": name}, *resource.get("identifier", ())]
+    name, kind = f"{entry.report.reference}-{part}", resource["resourceType"]
+    identifiers = [{"system": _RESULTS, "value": name}, *resource.get("identifier", ())]
     return {
-        "fullUrl": name,
+        # Never the identifier too: a server rewrites this wherever it finds it.
+        "fullUrl": uuid5(NAMESPACE_OID, f"{_RESULTS} {name}").urn,
         "resource": {"resourceType": kind} | resource | {"identifier": identifiers},
-        "request": {"method": "PUT", "url": f"{kind}?identifier={_URI}|{name}"},
+        "request": {"method": "PUT", "url": f"{kind}?identifier={_RESULTS}|{name}"},
     }
 
 

@@ -21,14 +21,16 @@ _ONLY_FOR = {
 }
 
 
-class _Limits(Section):
+class _Choices(Section):
     name: str = Field(pattern=r"^\w[\w .-]{0,63}$")
     clinics: Texts = ()
     urgencies: Annotated[tuple[UrgencyKey, ...], OneOrMore] = ()
     signed_only: bool = False
+    wait_seconds: float = Field(default=30, ge=0, le=1800)
+    """For a visit's other photographs, before its first result leaves."""
 
 
-class Route(_Limits):
+class Route(_Choices):
     """Which visits a destination gets. That holds for the whole site; how to reach it does not."""
 
     standard: Standard
@@ -50,7 +52,7 @@ class Route(_Limits):
         )
 
 
-class Destination(_Limits, Peer):
+class Destination(_Choices, Peer):
     hl7: TcpSetting | None = None
     fhir: WebSetting | None = None
     identifier_system: _Uri | dict[str, _Uri] | None = None
@@ -78,4 +80,4 @@ class Destination(_Limits, Peer):
     @property
     def route(self) -> Route:
         standard: Standard = "hl7" if self.hl7 else "fhir" if self.fhir else "dicom"
-        return Route(standard=standard, **self.model_dump(include=set(_Limits.model_fields)))
+        return Route(standard=standard, **self.model_dump(include=set(_Choices.model_fields)))

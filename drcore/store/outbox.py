@@ -59,12 +59,17 @@ _IN_TURN = IS_MAIL | ~(
 )
 
 
-def add(connection: Connection, envelope: Envelope, deliveries: Sequence[Delivery]) -> int:
+def add(
+    connection: Connection,
+    envelope: Envelope,
+    deliveries: Sequence[Delivery],
+    wait: timedelta = timedelta(),
+) -> int:
     row = vars(envelope.to) | {
         name: getattr(envelope, name)
         for name in ("kind", "reference", "urgency", "replaces", "to_check")
     }
-    row |= {"token": secrets.token_hex(16), "created_at": now(), "next_at": now()}
+    row |= {"token": secrets.token_hex(16), "created_at": now(), "next_at": now() + wait}
     key: int = connection.execute(insert(message).returning(message.c.id), row).scalar_one()
     rows = [
         {"message_id": key, "visit_id": each.visit_id, "version": each.version}
@@ -127,9 +132,12 @@ def history(connection: Connection, visit_id: int, *, mail: bool = True) -> list
     ]
 
 
-def delivered(connection: Connection, visit_ids: Collection[int]) -> set[int]:
+def delivered(
+    connection: Connection, visit_ids: Collection[int], *, mail_only: bool = False
+) -> set[int]:
     """The visits that are in some mail or result, whether or not it has left."""
     rows = select(delivery.c.visit_id).where(delivery.c.visit_id.in_(visit_ids))
+    rows = rows.join(message).where(IS_MAIL) if mail_only else rows
     return set(connection.scalars(rows)) if visit_ids else set()
 
 

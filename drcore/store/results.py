@@ -7,29 +7,24 @@ from sqlalchemy import ColumnElement, Connection, Select, func, select, text, up
 
 from drcore.clinical.policy import Urgency
 from drcore.clinical.referral import PENDING
-from drcore.clinical.timing import LONGEST_WAIT
 from drcore.clinical.visit import Visit
 from drcore.store import visits
-from drcore.store.columns import now
 from drcore.store.health import Cases
 from drcore.store.lists import CHANGED, RANKED
 from drcore.store.messages import UNSENT, Status
 from drcore.store.outbox import IS_MAIL, OUTDATED
 from drcore.store.tables import RESULTS_DUE, delivery, message, visit
 from drcore.store.unsent import SETTLED
-from drcore.store.visits import DECIDED, VISITS, has_come
+from drcore.store.visits import DECIDED, VISITS
 
 _TROUBLED = ~IS_MAIL & message.c.state.in_([*UNSENT, Status.UNKNOWN])
 # Literals, because SQLite uses a partial index only when it can see the same condition.
 _KEPT_OUT = text("kept_out")
 
 
-def due(connection: Connection, most: int, *, at_once: bool) -> Sequence[int]:
-    """Visits with a new version. They wait for their other photographs as long as mail does."""
+def due(connection: Connection, most: int) -> Sequence[int]:
+    """Visits with a new version."""
     rows = select(visit.c.id).where(text(RESULTS_DUE), ~CHANGED, SETTLED)
-    if not at_once:
-        waited = has_come(visit.c.deliver_at, now(), now() + LONGEST_WAIT)
-        rows = rows.where(visit.c.deliver_at.is_(None) | waited)
     return connection.scalars(rows.order_by(visit.c.id).limit(most)).all()
 
 

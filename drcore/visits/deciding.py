@@ -81,6 +81,7 @@ def _decide(
         return {}
     rules, files = site.rules(connection), evidence.of_visits(connection, ids)
     readings, sent = visits.readings(connection, ids), outbox.delivered(connection, ids)
+    mailed = outbox.delivered(connection, sent, mail_only=True)
     decided = {}
     for key in sorted(ids):
         visit, told = replace(stale[key], stale_since=None), key in sent
@@ -89,11 +90,13 @@ def _decide(
             report = decide(
                 visit, files[key], reading, rules.policy, birth_dates=birth_dates(visit), sent=told
             )
-            visit = _with_decision(visit, report, files[key], sent=told)
+            visit = _with_decision(visit, report, files[key], sent=told, mailed=key in mailed)
             if (clinic := clinic_of(files[key], rules.clinics)) != visit.clinic:
-                visit = _to_tell(replace(visit, clinic=clinic), sent=told)
+                visit = _to_tell(replace(visit, clinic=clinic), mailed=key in mailed)
         elif visit.decision:
-            visit = _with_decision(visit, replace(visit.report, photographs=()), [], sent=told)
+            visit = _with_decision(
+                visit, replace(visit.report, photographs=()), [], sent=told, mailed=key in mailed
+            )
         decided[key] = visit
     _record(connection, [(stale[key], visit) for key, visit in decided.items()])
     return decided
@@ -117,7 +120,9 @@ def _is_stale(visit: Visit, birth_dates: int) -> bool:
     return (birth_dates > 1) != (TWO_BIRTH_DATES in visit.report.doubts)
 
 
-def _with_decision(visit: Visit, report: Report, files: Sequence[Evidence], *, sent: bool) -> Visit:
+def _with_decision(
+    visit: Visit, report: Report, files: Sequence[Evidence], *, sent: bool, mailed: bool
+) -> Visit:
     last = visit.decision
     if last and report.says_the_same(last):
         return replace(visit, decision=report)
@@ -132,11 +137,11 @@ def _with_decision(visit: Visit, report: Report, files: Sequence[Evidence], *, s
         first = visit.urgency if visit.rescreened_from is None else visit.rescreened_from
         untrue = sent and not report.stands and changes(last, report)
         return replace(new, rescreened_from=first if first != new.urgency or untrue else None)
-    return _to_tell(replace(new, rescreened_from=None), sent=sent)
+    return _to_tell(replace(new, rescreened_from=None), mailed=mailed)
 
 
-def _to_tell(visit: Visit, *, sent: bool) -> Visit:
-    wait = wait_before_telling(visit.report, sent=sent)
+def _to_tell(visit: Visit, *, mailed: bool) -> Visit:
+    wait = wait_before_telling(visit.report, sent=mailed)
     return replace(visit, deliver_at=None if visit.held else now() + wait)
 
 

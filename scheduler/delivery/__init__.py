@@ -16,7 +16,7 @@ Stopping = Callable[[], bool]
 def send(site: Site, *, at_once: bool) -> None:
     """`at_once` is for when the work is drained: nothing more is coming, so nothing waits."""
     send_mail(site, at_once=at_once)
-    plan_results(site.database, at_once=at_once)
+    plan_results(site.database)
     for destination in site.settings.destinations:
         send_results(site, destination, at_once=at_once)
 

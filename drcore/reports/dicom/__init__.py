@@ -8,7 +8,7 @@ from io import BytesIO
 from pydicom import Dataset
 
 from drcore.reports.dicom.capture import secondary_capture
-from drcore.reports.dicom.document import can_make_pdf, encapsulated_pdf
+from drcore.reports.dicom.document import encapsulated_pdf, why_no_pdf
 from drcore.reports.dicom.parts import Part
 from drcore.reports.dicom.structured import rejection_note, structured_report
 from drcore.reports.entry import Entry
@@ -24,7 +24,7 @@ def objects(entry: Entry, pictures: Mapping[int, Pictures]) -> dict[Part, Datase
     if entry.withdrawn:
         return {Part.REJECTION: rejection_note(entry)}
     made = {Part.REPORT: structured_report(entry), Part.CAPTURE: secondary_capture(entry, pictures)}
-    return made | ({Part.PDF: encapsulated_pdf(entry, pictures)} if can_make_pdf() else {})
+    return made | ({} if why_no_pdf() else {Part.PDF: encapsulated_pdf(entry, pictures)})
 
 
 def as_file(dataset: Dataset) -> bytes:

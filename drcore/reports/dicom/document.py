@@ -1,8 +1,10 @@
 """The Encapsulated PDF: the report's own page, printed."""
 
 from collections.abc import Mapping
+from functools import cache
 from importlib.util import find_spec
 from io import BytesIO
+from threading import Lock
 
 from pydicom import Dataset
 
@@ -12,14 +14,20 @@ from drcore.reports.entry import Entry
 from drcore.reports.render import embedded, render
 from drcore.store.evidence import Pictures
 
+_ENGINE = Lock()  # each destination has a thread, and the engine does not promise to bear that
 
-def can_make_pdf() -> bool:
-    """Whether the `pdf` extra is installed."""
-    return find_spec("plutoprint") is not None
+
+@cache
+def why_no_pdf() -> str:
+    """Empty if one can be made."""
+    if not find_spec("plutoprint"):
+        return 'the extra is not installed (pip install ".[pdf]")'
+    # With no font, as in a bare container, the engine leaves every word out and says nothing.
+    return "" if b"/Font" in _printed("<p>A</p>") else "no font is installed"
 
 
 def encapsulated_pdf(entry: Entry, pictures: Mapping[int, Pictures]) -> Dataset:
-    pdf = _printed(entry, pictures)
+    pdf = _printed(_page(entry, pictures))
     made = Dataset()
     made.ConversionType, made.BurnedInAnnotation, made.AcquisitionDateTime = "WSD", "YES", ""
     made.DocumentTitle = f"Diabetic retinopathy screening report, version {entry.version}"
@@ -41,14 +49,17 @@ def _predecessor(earlier: Dataset) -> Dataset:
     return study
 
 
-def _printed(entry: Entry, pictures: Mapping[int, Pictures]) -> bytes:
+def _page(entry: Entry, pictures: Mapping[int, Pictures]) -> str:
+    sources = {key: embedded(it.preview, it.heatmap, it.lesions) for key, it in pictures.items()}
+    facts = {"report": entry.report, "version": entry.version, "successor": None}
+    return render("entry.html", entry=entry, sources=sources, **facts)
+
+
+def _printed(page: str) -> bytes:
     import plutoprint
 
-    sources = {
-        key: embedded(each.preview, each.heatmap, each.lesions) for key, each in pictures.items()
-    }
-    facts = {"report": entry.report, "version": entry.version, "successor": None}
-    book = plutoprint.Book(plutoprint.PAGE_SIZE_A4)
-    book.load_html(render("entry.html", entry=entry, sources=sources, **facts))
-    book.write_to_pdf_stream(out := BytesIO())
+    with _ENGINE:
+        book = plutoprint.Book(plutoprint.PAGE_SIZE_A4)
+        book.load_html(page)
+        book.write_to_pdf_stream(out := BytesIO())
     return out.getvalue()

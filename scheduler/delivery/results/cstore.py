@@ -57,6 +57,8 @@ class CStore:
             status = self._association.send_c_store(dcmread(BytesIO(data))).get("Status")
         except RuntimeError:  # the association has ended
             status = None
+        except ValueError:  # a value cannot be encoded
+            return storage.PROCESSING_FAILURE
         if status is None:
             raise PeerError(
                 f"{self.to.dicom} did not answer a C-STORE. It must let {self.calling_title} store."

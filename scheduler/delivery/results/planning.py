@@ -1,7 +1,7 @@
 """Decides which destination gets which result. A visit and its results change together."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 
 from sqlalchemy import Connection
@@ -17,7 +17,7 @@ from drcore.store.messages import UNSENT, Addressee, Delivery, Envelope, Kind, S
 BATCH = 100
 
 
-def plan_results(database: Database, *, at_once: bool) -> None:
+def plan_results(database: Database) -> None:
     """Also with no destination, so that one added later starts with the visits that follow it."""
     with database.read() as connection:
         if not site.is_routed(connection):
@@ -27,7 +27,7 @@ def plan_results(database: Database, *, at_once: bool) -> None:
         database.retrying(partial(plan, outdated[start : start + BATCH], None))
     while True:
         with database.read() as connection:
-            due = results.due(connection, BATCH, at_once=at_once)
+            due = results.due(connection, BATCH)
         if not due or database.retrying(partial(plan, due, None)) == 0:
             return
 
@@ -48,8 +48,8 @@ def plan(ids: Collection[int], asked: Route | None, connection: Connection) -> i
         history = outbox.history(connection, visit.id, mail=False) if visit.id in entered else []
         for to in dict.fromkeys([*(message.to for message, _ in history), *map(_address, new_to)]):
             theirs = [told for told in history if told[0].to == to]
-            wanted = to in map(_address, wanting)
-            _enter(connection, visit, files.get(visit.id, []), to, theirs, wanted=wanted)
+            route = next((each for each in wanting if _address(each) == to), None)
+            _enter(connection, visit, files.get(visit.id, []), to, theirs, route)
         if wanting and not (report.withdrawn or fit_for_record(report)):
             kept_out.append(visit.id)
     results.mark_planned(connection, planned, kept_out)
@@ -80,8 +80,7 @@ def _enter(
     files: Sequence[Evidence],
     to: Addressee,
     history: list[Told],
-    *,
-    wanted: bool,
+    wanting: Route | None,
 ) -> None:
     """What a record holds is kept true, even if the destination would no longer be sent it."""
     report, fit = visit.report, fit_for_record(visit.report)
@@ -103,13 +102,14 @@ def _enter(
             outbox.move(connection, message, Status.DISMISSED)
     last = next((told for _, told in reversed(standing(history))), None)
     if last and not belongs(last):
-        _add(connection, to, Kind.RETRACTION, last, replaces=last.version)
+        outbox.add(connection, _envelope(to, Kind.RETRACTION, last.report, last.version), [last])
         last = None
     latest = Delivery(visit_id=visit.id, version=visit.version, report=report, order=order)
     if last and (overtaken or must_enter_again(last.report, report)):
-        _add(connection, to, Kind.CORRECTION, latest, replaces=last.version)
-    elif fit and not last and wanted:
-        _add(connection, to, Kind.REPORT, latest)
+        outbox.add(connection, _envelope(to, Kind.CORRECTION, report, last.version), [latest])
+    elif fit and not last and wanting:
+        wait = timedelta(seconds=0 if report.signed else wanting.wait_seconds)
+        outbox.add(connection, _envelope(to, Kind.REPORT, report), [latest], wait)
 
 
 def _is_untrue(told: Told, visit: Visit, belongs: bool) -> bool:
@@ -120,13 +120,13 @@ def _is_untrue(told: Told, visit: Visit, belongs: bool) -> bool:
     return delivery.version != visit.version and message.state in (*UNSENT, Status.UNKNOWN)
 
 
-def _add(
-    connection: Connection, to: Addressee, kind: Kind, told: Delivery, replaces: int | None = None
-) -> None:
-    report = told.report
-    envelope = Envelope(
-        to=to, kind=kind, reference=report.reference, urgency=report.assessment.urgency
+def _envelope(to: Addressee, kind: Kind, report: Report, replaces: int | None = None) -> Envelope:
+    return Envelope(
+        to=to,
+        kind=kind,
+        reference=report.reference,
+        urgency=report.assessment.urgency,
+        replaces=replaces,
+        # Not every PACS acts on a rejection note.
+        to_check=kind is Kind.RETRACTION and to.channel.startswith("dicom:"),
     )
-    # Not every PACS acts on a rejection note.
-    to_check = kind is Kind.RETRACTION and to.channel.startswith("dicom:")
-    outbox.add(connection, replace(envelope, replaces=replaces, to_check=to_check), [told])

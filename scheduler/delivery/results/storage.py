@@ -10,6 +10,7 @@ from drcore.store.messages import Receipt, Status
 from scheduler.delivery.results.link import Files
 
 CLASS_NOT_SUPPORTED = 0x0122
+PROCESSING_FAILURE = 0x0110
 _DUPLICATE = 0x0111
 
 

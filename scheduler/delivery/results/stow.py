@@ -17,7 +17,6 @@ from scheduler.delivery.results.web import REFUSALS, json_of, unexpected
 from scheduler.peers.web import web_client
 
 _FAILED, _STORED, _REASON = "00081198", "00081199", "00081197"
-_PROCESSING_FAILURE = 0x0110
 
 
 class Stow:
@@ -49,13 +48,13 @@ class Stow:
         answer = json_of(response)
         try:
             if failed := answer.get(_FAILED, {}).get("Value"):
-                return int(failed[0][_REASON]["Value"][0]) or _PROCESSING_FAILURE
+                return int(failed[0][_REASON]["Value"][0]) or storage.PROCESSING_FAILURE
             if response.status_code in (200, 202) and answer.get(_STORED, {}).get("Value"):
                 return 0
         except (AttributeError, LookupError, TypeError, ValueError):
-            return _PROCESSING_FAILURE
+            return storage.PROCESSING_FAILURE
         if response.status_code in REFUSALS:
-            return _PROCESSING_FAILURE
+            return storage.PROCESSING_FAILURE
         raise unexpected(self.to, response)
 
     def _post(self, data: bytes) -> Response:

@@ -8,6 +8,7 @@ from drcore.model.screener import Screener
 from drcore.site import model as site_model
 from drcore.visits import releasing
 from tests.pictures import SICK
+from tests.records import Hl7Record, destination
 from tests.servers import wait_for
 from worker.process import WorkerProcess
 
@@ -45,6 +46,23 @@ def test_a_new_model_never_lowers_what_was_sent_or_signed(any_site, lenient, rel
     (_, change) = any_site.command("export", "changes").stdout.splitlines()
     assert ",unsent," in change
     assert relay.take() == []
+
+
+def test_a_new_model_sends_a_destination_only_released_corrections(
+    site, lenient, screener, monkeypatch
+):
+    site.visit("earlier", 2, SICK)
+    move_to(site, lenient, monkeypatch)
+    with Hl7Record() as record:
+        site.configure(destination("ehr", hl7=record.address))
+        site.visit("P1", 0, SICK)
+        site.screen()
+        assert len(record.take()) == 1
+        move_to(site, screener, monkeypatch)
+        assert record.take() == []
+        releasing.release_changes(site.database, [], "me")
+        site.send()
+    assert [each["PID-3"] for each in record.take()] == ["P1^^^^MR"]
 
 
 def test_a_new_models_corrections_are_held_until_released(

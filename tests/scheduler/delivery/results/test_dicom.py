@@ -129,10 +129,10 @@ def test_odd_headers_give_valid_objects_and_stay_out_of_the_log(site, orthanc, s
 
 @contextmanager
 def pacs(site, classes, status):
-    """One that takes only some classes, and answers each object with `status(dataset)`."""
+    """One that takes only some classes, in the oldest syntax, and answers `status(dataset)`."""
     entity, port = AE("PICKY"), free_port()
     for each in classes:
-        entity.add_supported_context(each)
+        entity.add_supported_context(each, uid.ImplicitVRLittleEndian)
     handlers = [(evt.EVT_C_STORE, lambda event: status(event.dataset))]
     server = entity.start_server(("127.0.0.1", port), block=False, evt_handlers=handlers)
     site.configure(destination("pacs", dicom=f"PICKY@127.0.0.1:{port}"))
@@ -174,3 +174,12 @@ def test_pacs_that_is_down_is_an_alarm_until_it_is_back(site, orthanc, listed, p
     orthanc.reset()
     site.send()
     assert (listed("state"), site.alarms()) == (["sent"], [])
+
+
+def test_study_with_a_malformed_uid_still_gets_its_result_and_no_log_names_it(site, orthanc):
+    site.configure_archive(destination("pacs", dicomweb=orthanc.dicomweb))
+    photographed(site, "SECRET" * 12, study="1.02.3.SECRET", AccessionNumber="SECRET" * 4)
+    site.screen(mail=False)
+    done = site.command("run")
+    assert ("1 result: 1 sent" in done.stdout, done.stderr) == (True, "")
+    assert {each.StudyInstanceUID for each in orthanc.datasets()} == {"1.02.3.SECRET"}

@@ -7,12 +7,14 @@ import pytest
 from drcore.clinical.policy import Urgency
 from drcore.errors import JobError
 from drcore.monitoring import alarms
-from drcore.store import audit, columns, results
+from drcore.store import audit, columns, outbox
 from drcore.visits.releasing import release_look_back
+from drscreen.doctor import examine
 from scheduler.delivery import resending
 from scheduler.delivery.results import acting
 from tests.pictures import SICK, TODAY, dicom, jpeg
 from tests.records import Hl7Record, destination, photographed
+from tests.servers import free_port
 
 
 def told(hl7):
@@ -46,19 +48,22 @@ def test_new_destination_gets_earlier_visits_only_when_a_person_asks(any_site, h
     assert sent == ["report, version 1, to ehr"] * 3
 
 
-def test_watcher_waits_for_more_photographs_but_a_correction_does_not(site, hl7, monkeypatch):
+def test_watcher_waits_for_more_photographs_but_a_correction_does_not(
+    site, relay, hl7, monkeypatch
+):
     site.configure(destination("ehr", hl7=hl7.address))
     site.visit()
     site.screen(mail=False)
     site.send(at_once=False)
     assert told(hl7) == []
     with monkeypatch.context() as patch:
-        patch.setattr(results, "now", lambda: columns.now() + timedelta(minutes=11))
+        patch.setattr(outbox, "now", lambda: columns.now() + timedelta(seconds=31))
         site.send(at_once=False)
     site.put("late.dcm", dicom(5, SICK, side="R"))
     site.screen(mail=False)
     site.send(at_once=False)
     assert [each.observation("urgency")[1] == "N" for each in hl7.take()] == [True, False]
+    assert not any("report" in each["Subject"] for each in relay.take())  # mail has its own wait
 
 
 def test_mail_and_results_do_not_hold_each_other_up(site, relay, hl7, listed):
@@ -194,3 +199,20 @@ def test_wrong_destination_is_refused_by_name(site, text, error):
     site.configure(text)
     with pytest.raises(JobError, match=error):
         site.opened()
+
+
+def test_doctor_tries_each_destination_and_sends_nothing(site, orthanc, hl7, fhir):
+    site.configure(
+        destination("a", dicom=orthanc.dicom)
+        + destination("b", dicomweb=orthanc.dicomweb)
+        + destination("c", hl7=hl7.address)
+        + destination("d", fhir=fhir.url)
+        + destination("e", dicom=orthanc.dicom.replace("ORTHANC", "OTHER"))
+        + destination("f", dicomweb=orthanc.url)
+        + destination("g", hl7=f"127.0.0.1:{free_port()}")
+        + destination("h", fhir=orthanc.url)
+    )
+    found = [(name[-1], ok, said) for name, ok, said in examine() if "destination" in name]
+    assert [name for name, ok, said in found if ok and "must" in said] == list("abcd")
+    assert [name for name, ok, _ in found if not ok] == list("efgh")
+    assert (orthanc.datasets(), hl7.received, fhir.received) == ([], [], [])
