@@ -25,7 +25,7 @@ def photographed(site, patient="P1", seed=0, lesions=0, study=STUDY, **elements)
         dicom(*facts, SeriesInstanceUID=uid.generate_uid(), **elements)
         for facts in ((seed, lesions, patient, "R"), (seed + 1, 0, patient, "L"))
     ]
-    for side, data in zip("ab", files, strict=True) if site else ():
+    for side, data in zip("ab", files, strict=True):
         site.put(f"{seed}/{side}.dcm", data)
     return files
 
