@@ -24,7 +24,7 @@ def test_photograph_comes_back_as_a_result_and_a_graders_change_corrects_all_thr
         statuses = first["SR"].PreliminaryFlag, message["OBR-25"], report["status"]
         assert statuses == ("PRELIMINARY", "P", "preliminary")
 
-        site.sign(site.visits()[0], 4, Quality.UNGRADABLE)
+        site.sign(site.visits()[0], 1, Quality.UNGRADABLE)
         wait_for(lambda: listed("state") == ["sent"] * 6)
         second, [message], [report] = stored(), hl7.take(), fhir.all("DiagnosticReport")
         statuses = second["SR"].VerificationFlag, message["OBR-25"], report["status"]
