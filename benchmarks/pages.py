@@ -96,7 +96,7 @@ def measure(work, photographs):
         large = time_pages(grader, clinic, visit)
     for name, took in large.items():
         print(f"{name:<48}{took:6.0f} ms  {took / small[name]:5.1f}x one visit's")
-    write_index(database, work / "home")
+    write_index(database, work / "home", [])
     print(f"index.html: {(work / 'home/reports/index.html').stat().st_size / 1000:.0f} KB")
     started = time.perf_counter()
     subprocess.run([*COMMAND, "status"], check=True, capture_output=True)

@@ -13,6 +13,10 @@ class JobError(Exception):
 class NotAllowed(JobError):
     """What a person asked for is not allowed. Nothing is broken, so a page asks them again."""
 
+    def __init__(self, text: str = "", field: str = "") -> None:
+        super().__init__(text)
+        self.field = field  # the one that they should put right
+
 
 class Overtaken(NotAllowed):
     """What they were shown has changed since."""

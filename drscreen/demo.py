@@ -1,9 +1,11 @@
 """A small archive of made-up patients, painted from one public-domain photograph."""
 
+import secrets
 from collections.abc import Callable
 from datetime import date
 from io import BytesIO
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -15,6 +17,10 @@ from pydicom.encaps import encapsulate
 from drcore.errors import JobError
 from drcore.imaging.field import Pixels
 
+if TYPE_CHECKING:
+    from drcore.site.home import Site
+
+GRADER = "demo"
 RETINA = Path(__file__).with_name("retina.jpg")
 _NOTE = "ABOUT-THIS-DEMO.txt"
 # Each made-up patient's name, and how many lesions the right and left eye get. None is a blur.
@@ -43,6 +49,19 @@ def build_archive(folder: Path, prepare: Callable[[], None]) -> None:
             dataset.save_as(folder / f"synthetic-{number}-{side}.dcm", enforce_file_format=True)
     (folder / "cut-short.jpg").write_bytes(RETINA.read_bytes()[:40_000])
     (folder / _NOTE).write_text("The patients are made up, and their lesions are painted on.\n")
+
+
+def add_login(site: "Site") -> str:
+    """Returns the grader's password, which is this demo's alone and is kept in its folder."""
+    from drcore.accounts import logins
+    from drcore.store.disk import write_text
+
+    if not (kept := site.settings.home / "demo-password.txt").exists():
+        logins.add(
+            site.database, site.settings, GRADER, password := secrets.token_hex(6), None, GRADER
+        )
+        write_text(kept, password)
+    return kept.read_text()
 
 
 def eye(seed: int, side: str, lesions: int) -> Pixels:

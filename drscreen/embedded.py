@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from drcore.archives.paths import printable
 from drcore.errors import JobError
 from drcore.model.bundle import open_bundle
-from drcore.monitoring.acknowledging import forget_what_ended
 from drcore.reports.files import find_lost
 from drcore.settings import Settings
 from drcore.settings.archives import AnyArchive, Archive, PacsArchive
@@ -76,8 +75,7 @@ def run(settings: Settings, archives: Sequence[AnyArchive], advance: Advance) ->
     send(site, at_once=True)
     tidy(site)
     complete_headers(site, lambda: False)
-    if site.at_home:
-        forget_what_ended(site.database, settings)
+    site.review_alarms()
     if stopped:
         raise stopped
     return Run(

@@ -8,7 +8,6 @@ from datetime import datetime
 from functools import partial
 
 from drcore.errors import JobError
-from drcore.monitoring.acknowledging import forget_what_ended
 from drcore.monitoring.daily import day_due
 from drcore.monitoring.processes import this_process
 from drcore.reports.files import find_lost
@@ -80,7 +79,7 @@ class Watcher:
                 _TIDY_EVERY,
             ),
             **self._intake,
-            "reviewing alarms": (self.review_alarms, _ALARMS_EVERY),
+            "reviewing alarms": (self.site.review_alarms, _ALARMS_EVERY),
             "mailing": (self.deliver, _MAIL_EVERY),
             "planning results": (partial(plan_results, self.database), _RESULTS_EVERY),
         }
@@ -130,10 +129,6 @@ class Watcher:
 
     def deliver(self) -> None:
         send_mail(self.site, at_once=False, stopping=self.stop.is_set)
-
-    def review_alarms(self) -> None:
-        if self.site.at_home:
-            forget_what_ended(self.database, self.site.settings)
 
     def _duties_for(self, archive: PacsArchive) -> dict[str, Duty]:
         from scheduler.intake.pacs.intake import Intake

@@ -1,34 +1,7 @@
-// Keyboard shortcuts and the viewer. Every page works without them.
-const all = (selector) => [...document.querySelectorAll(selector)];
-const viewer = document.querySelector("#viewer");
-const canvas = document.querySelector(".canvas");
+// Keyboard shortcuts. Every page works without them.
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const eyes = all("fieldset[data-eye]");
-let shown = -1;
 let eye;
-
-function view(number) {
-  const links = all(".zoom");
-  if (!links.length) return;
-  shown = number % links.length;
-  canvas.classList.remove("full");
-  // An old picture must not stay on show while the next one loads.
-  canvas.firstChild.removeAttribute("src");
-  canvas.firstChild.src = links[shown].href;
-  if (!viewer.open) viewer.showModal();
-  canvas.focus();
-}
-
-function zoom(x, y) {
-  const picture = canvas.firstChild;
-  const { width, height, left, top } = canvas.getBoundingClientRect();
-  const scale = Math.min(width / picture.naturalWidth, height / picture.naturalHeight);
-  canvas.classList.toggle("full");
-  const [right, down] = [x === undefined ? 0 : x - left - width / 2, y === undefined ? 0 : y - top - height / 2];
-  canvas.scrollTo(
-    picture.naturalWidth / 2 + right / scale - width / 2,
-    picture.naturalHeight / 2 + down / scale - height / 2,
-  );
-}
 
 function choose(chosen) {
   eye = chosen ?? eye;
@@ -49,29 +22,36 @@ function grade(key) {
 
 function press(key) {
   const rows = all("a.row");
-  const control = all("[data-key]").find((each) => each.dataset.key === key);
-  if (viewer?.open && !["g", "z", "+"].includes(key)) return false;
+  const dialog = document.querySelector("dialog[open]");
+  const controls = all("[data-key]").filter((each) => each.closest("dialog") === dialog);
+  const control = controls.find((each) => each.dataset.key === key);
   if (control) control.matches("input:not([type=checkbox])") ? control.focus() : control.click();
-  else if (key === "z" && viewer) view(shown + 1);
-  else if (key === "+" && viewer?.open) zoom();
+  else if (dialog) return false;
+  else if (key === "z") document.querySelector("a.zoom")?.click();
   else if (key === "j" || key === "k") rows[rows.indexOf(document.activeElement) + (key === "j" ? 1 : -1)]?.focus();
   else return eye !== undefined && grade(key);
   return true;
 }
 
 document.addEventListener("keydown", (event) => {
-  const typing = event.target.matches("input:not([type=checkbox]), select");
+  const typing = event.target.matches("input:not([type=checkbox], [type=range]), select:not(dialog *)");
   if (typing && event.key === "Escape") event.target.blur();
-  // A held key must not sign one visit after another.
-  if (typing || event.ctrlKey || event.metaKey || event.altKey || (event.repeat && event.key === "s")) return;
-  if (press(event.key)) event.preventDefault();
-});
-all(".zoom").forEach((link, number) =>
-  link.addEventListener("click", (event) => {
+  // Signing takes two keys, so that no typed word signs, and a held key signs only once.
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && eye) {
     event.preventDefault();
-    view(number);
-  }),
-);
-canvas?.addEventListener("click", (event) => zoom(event.clientX, event.clientY));
+    const elsewhere = event.target.closest("form:not(#review), dialog");
+    if (!event.repeat && !elsewhere) document.querySelector("#sign").click();
+  } else if (!(typing || event.ctrlKey || event.metaKey || event.altKey) && press(event.key)) event.preventDefault();
+});
 eyes.forEach((each) => each.addEventListener("focusin", () => choose(each)));
 choose(eyes[0]);
+
+// Back fetches the page anew, and the grader may not notice that it has changed. Signing it is
+// then refused once, unless the only change is their own signature.
+const version = document.querySelector("#review [name=version]");
+if (version) {
+  const [seen, now] = [history.state?.version, Number(version.value)];
+  const returned = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+  if (returned && seen && !(seen + 1 === now && "own" in version.dataset)) version.value = seen;
+  history.replaceState({ version: Number(version.value) }, "");
+}

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 
 from drcore.clinical.advice import Policy, due_date
 from drcore.clinical.dates import counted_from
 from drcore.clinical.doubts import doubts_about, identities, standing
 from drcore.clinical.grades import Outcome
-from drcore.clinical.identity import Identity
+from drcore.clinical.identity import Identity, could_be_one_person
 from drcore.clinical.policy import Assessment, Urgency, assess
 from drcore.clinical.reading import Reading, assess_signed
 from drcore.clinical.referral import State
@@ -48,6 +49,7 @@ def decide(
         due_on=visit.report.due_on if stands else due_date(assessment, start, policy),
         photographs=photographs,
         doubts=doubts,
+        people=_in_conflict(identities(files)),
         reading=reading,
         stands=stands,
     )
@@ -90,6 +92,14 @@ def _referral_stands(
     results = {None, *(each.result_id for each in photographs)}
     regraded = any(each.result_id not in results for each in last.photographs)
     return last.stands or (regraded and (sent or visit.state in (State.BOOKED, State.SEEN)))
+
+
+def _in_conflict(stated: Sequence[Identity]) -> tuple[Identity, ...]:
+    people = {
+        Identity(patient_name=each.patient_name, birth_date=each.birth_date) for each in stated
+    }
+    agree = all(could_be_one_person(*pair) for pair in combinations(people, 2))
+    return () if agree else tuple(sorted(people - {Identity()}, key=repr))
 
 
 def _fullest(stated: Sequence[Identity]) -> Identity:

@@ -44,7 +44,11 @@ class EyeGrade:
         elif self.quality is Quality.GRADABLE and self.grade is not None:
             said = f"{self.grade.words} (grade {self.grade.value})"
         else:
-            said = "Ungradable" + (f", possible {self.grade.words.lower()}" if self.grade else "")
+            said = (
+                f"Ungradable, possible {self.grade.words.lower()}"
+                if self.grade
+                else "Ungradable or missing"
+            )
         return said + ", with signs of macular oedema" * self.oedema
 
 
@@ -65,6 +69,8 @@ class Reading:
     """The doubts about identity and date that the grader was shown."""
     visits_shown: tuple[str, ...] = ()
     """The keys of the patient's other visits that the grader was shown."""
+    withdraws: bool = False
+    """It grades nothing, and takes back the reading that stood before it."""
 
     @property
     def refers(self) -> bool:
@@ -81,6 +87,14 @@ class Reading:
         """A photograph of an unknown eye could be the worse one's."""
         mine = [each.urgency for each in self.eyes if photograph.eye in (None, each.eye)]
         return max([*mine, Urgency.REFERRAL if self.refer else Urgency.ROUTINE])
+
+
+def in_force(readings: Sequence[Reading]) -> list[Reading]:
+    """Of a visit's readings, those that were not withdrawn. The last of them stands."""
+    left: list[Reading] = []
+    for reading in readings:
+        left = left[:-1] if reading.withdraws else [*left, reading]
+    return left
 
 
 def proposed_grade(eye: Eye | None, photographs: Sequence[Photograph]) -> EyeGrade:

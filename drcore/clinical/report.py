@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import date
 from typing import Literal
 
+from anyascii import anyascii
+
 from drcore.clinical.finding import Scores
 from drcore.clinical.grades import Grade
 from drcore.clinical.identity import Eye, Identity
@@ -46,6 +48,8 @@ class Report:
     """The worst first. Empty when all have moved to another visit, which withdraws this one."""
     doubts: tuple[str, ...] = ()
     """Those of the review reasons that are about identity or date."""
+    people: tuple[Identity, ...] = ()
+    """Each name and date of birth that its files carry, where they conflict."""
     reading: Reading | None = None
     stands: bool = False
     """The urgency is an earlier model's, kept because its referral was sent or booked."""
@@ -72,6 +76,12 @@ class Report:
         if worst is None or self.stands or (self.assessment.reasons and not worst.referable):
             return None
         return None if self.oedema_signs and not worst else worst
+
+    @property
+    def worse_eyes(self) -> list[Eye]:
+        """Those that have the worst grade, where there is retinopathy."""
+        found = {each.eye for each in self.eye_grades if self.grade and each.grade == self.grade}
+        return [eye for eye in Eye if eye in found]
 
     @property
     def oedema_signs(self) -> list[Eye | None]:
@@ -126,10 +136,16 @@ class Report:
     def search_text(self) -> str:
         who = self.identity
         paths = [] if who.patient else [each.path for each in self.photographs]
-        return " ".join([self.reference, who.patient_id, who.patient_name, *paths]).casefold()
+        return searchable(" ".join([self.reference, who.patient_id, who.patient_name, *paths]))
 
     def of_eye(self, eye: Eye | None) -> list[ReportedPhotograph]:
         return [each for each in self.photographs if each.eye == eye]
+
+    def source_of(self, graded: EyeGrade) -> ReportedPhotograph | None:
+        """The photograph that gave an eye its grade, if no grader has seen that one."""
+        mine = (each for each in self.unseen if each.eye == graded.eye)
+        matching = [each for each in mine if each.grade is not None and each.grade == graded.grade]
+        return max(matching, key=lambda each: each.gradable, default=None)
 
     def eye_of(self, path: str) -> Eye | None:
         return next((each.eye for each in self.photographs if each.path == path), None)
@@ -163,6 +179,11 @@ class Report:
     def _unnamed(self) -> "Report":
         unnamed = (replace(each, path="", frame=None) for each in self.photographs)
         return replace(self, photographs=tuple(unnamed))
+
+
+def searchable(text: str) -> str:
+    """As it is typed on a keyboard without its accents."""
+    return anyascii(text).casefold()
 
 
 def keys(photographs: Sequence[ReportedPhotograph]) -> set[str]:

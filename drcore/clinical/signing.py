@@ -1,18 +1,26 @@
 """What a grader may sign."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from drcore.clinical.policy import worst
-from drcore.clinical.reading import Quality, Reading, proposed_grade
+from drcore.clinical.reading import EyeGrade, Quality, Reading, proposed_grade
 from drcore.clinical.report import Report, keys
 from drcore.errors import NotAllowed
 
 
 def signed_on(report: Report, entered: Reading) -> Reading:
     """What the grader entered, with a record of what they were shown."""
-    _check(report, entered)
+    _check_photographed(report, entered.eyes)
+    reading = recorded(report, entered)
+    _check(report, reading)
+    return reading
+
+
+def recorded(report: Report, entered: Reading) -> Reading:
     return replace(
         entered,
+        eyes=tuple(map(_meant, entered.eyes)),
         proposed=tuple(proposed_grade(eye, report.photographs) for eye in report.eyes),
         seen=tuple(sorted(keys(report.photographs))),
         doubts=report.doubts,
@@ -33,16 +41,30 @@ def disagrees(reading: Reading, report: Report) -> bool:
     return regraded or (lowered and not reading.refers)
 
 
-def _check(report: Report, reading: Reading) -> None:
+def _meant(entered: EyeGrade) -> EyeGrade:
+    """Grade 0 says that the eye is clear, which only a gradable photograph can."""
+    grades = {Quality.GRADABLE: entered.grade, Quality.UNGRADABLE: entered.grade or None}
+    return replace(entered, grade=grades.get(entered.quality))
+
+
+def _check_photographed(report: Report, eyes: Sequence[EyeGrade]) -> None:
+    """A photograph whose file names no eye can stand for either, but not for both."""
     if report.withdrawn:
         raise NotAllowed("A withdrawn visit has nothing to sign.")
-    graded = [each for each in reading.eyes if each.quality is Quality.GRADABLE]
-    if any(each.grade is None for each in graded):
-        raise NotAllowed("A gradable eye needs a grade.")
-    pictured = [each.named_eye for each in report.photographs if each.digest]
-    if sum(each.eye not in pictured for each in graded) > pictured.count(None):
+    pictured = [each.named_eye for each in report.photographs if each.grade is not None]
+    judged = [
+        each
+        for each in eyes
+        if each.quality is Quality.GRADABLE or each.grade is not None or each.oedema
+    ]
+    if sum(each.eye not in pictured for each in judged) > pictured.count(None):
         raise NotAllowed("An eye with no photograph cannot be graded.")
+
+
+def _check(report: Report, reading: Reading) -> None:
+    if any(each.quality is Quality.GRADABLE and each.grade is None for each in reading.eyes):
+        raise NotAllowed("A gradable eye needs a grade.")
     if reading.refer and not reading.other_finding:
-        raise NotAllowed("Name the finding that you are referring for.")
+        raise NotAllowed("Name the finding that you are referring for.", field="other_finding")
     if not reading.reason and disagrees(reading, report):
-        raise NotAllowed("A change needs a reason.")
+        raise NotAllowed("A change needs a reason.", field="reason")

@@ -13,7 +13,7 @@ OWN_MARK = b"drscreen heatmap"
 _PEAK_GRID = 112
 PREVIEW_SIDE = 416
 _FAINTEST = 0.2  # of full heat; below it the photograph shows through untouched
-_MARGIN = 3 * np.array([(math.cos(turn), math.sin(turn)) for turn in np.arange(8) * np.pi / 4])
+_MARGIN = 0.005 * np.array([(math.cos(turn), math.sin(turn)) for turn in np.arange(8) * np.pi / 4])
 OUTLINE_COLOURS = {
     LesionKind.MICROANEURYSM: (90, 255, 90),
     LesionKind.HAEMORRHAGE: (0, 230, 255),
@@ -64,20 +64,28 @@ def overlay(picture: bytes, grid: bytes) -> bytes:
     if len(grid) > side**2:
         jet = cv2.applyColorMap(cv2.resize(cells, pixels.shape[1::-1]), cv2.COLORMAP_JET)
         return jpeg(cv2.addWeighted(pixels, 0.6, cv2.cvtColor(jet, cv2.COLOR_BGR2RGB), 0.4, 0))
-    heat = cv2.resize(cells, pixels.shape[1::-1], interpolation=cv2.INTER_CUBIC)
-    opacity = cv2.LUT(heat, _OPACITY)
-    return jpeg(cv2.blendLinear(cv2.applyColorMap(heat, _COLOURS), pixels, opacity, 1 - opacity))
+    colours, opacity = colours_and_opacity(cells, pixels.shape[1::-1])
+    return jpeg(cv2.blendLinear(colours, pixels, opacity, 1 - opacity))
+
+
+def colours_and_opacity(cells: Pixels, size: Sequence[int]) -> tuple[Pixels, Floats]:
+    heat = cv2.resize(cells, size, interpolation=cv2.INTER_CUBIC)
+    return cv2.applyColorMap(heat, _COLOURS), cv2.LUT(heat, _OPACITY)
+
+
+def ring(lesion: Lesion, size: Sequence[int]) -> Pixels:
+    """In a field of this size, and far enough out to leave the lesion itself in view."""
+    corners = np.reshape(lesion.outline, (-1, 1, 2)) * np.array(size) / OUTLINE_SCALE
+    around = np.rint(corners + _MARGIN * max(size)).reshape(-1, 2).astype(np.int32)
+    return np.asarray(cv2.convexHull(around))
 
 
 def outlined(picture: bytes, lesions: Sequence[Lesion]) -> bytes:
-    """A ring around each lesion, far enough out to leave the lesion itself in view."""
     pixels = np.asarray(cv2.imdecode(np.frombuffer(picture, np.uint8), cv2.IMREAD_COLOR_RGB))
     pixels = cv2.resize(pixels, None, fx=1.5, fy=1.5, interpolation=cv2.INTER_CUBIC)
-    scale = np.array(pixels.shape[1::-1]) / OUTLINE_SCALE
     for lesion in lesions:
-        corners = np.reshape(lesion.outline, (-1, 1, 2)) * scale
-        ring = cv2.convexHull(np.rint(corners + _MARGIN).reshape(-1, 2).astype(np.int32))
-        cv2.polylines(pixels, [ring], True, OUTLINE_COLOURS[lesion.kind], 1, cv2.LINE_AA)
+        around = ring(lesion, pixels.shape[1::-1])
+        cv2.polylines(pixels, [around], True, OUTLINE_COLOURS[lesion.kind], 1, cv2.LINE_AA)
     return jpeg(pixels, 80)
 
 

@@ -10,7 +10,7 @@ from drcore.monitoring.daily import day_due
 from drcore.monitoring.processes import host_of
 from drcore.reports.paths import INDEX
 from drcore.settings import Settings
-from drcore.store import archives, health, results, site
+from drcore.store import accounts, archives, health, results, site
 from drcore.store.columns import now
 from drcore.store.health import Cases
 
@@ -120,6 +120,15 @@ def _visits(connection: Connection, settings: Settings) -> Iterator[tuple[str, s
         health.raised_by_new_model(connection),
     )
     rules = site.stored_rules(connection) or settings.rules
+    clinics = {None, *(each.name for each in rules.clinics)}
+    yield (
+        "lost-accounts",
+        "Accounts whose clinic is no longer in the settings, and that see no patients: {}. "
+        "See `drscreen user list`, and add them again.",
+        frozenset(
+            each.name for each in accounts.everyone(connection) if each.clinic not in clinics
+        ),
+    )
     if settings.mail.host and not rules.fallback_to:
         yield (
             "no-clinic",

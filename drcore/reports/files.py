@@ -4,7 +4,7 @@ They follow from the database, and are written outside any lock.
 """
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,10 +12,12 @@ from drcore.clinical.report import Report
 from drcore.errors import JobError
 from drcore.reports.paths import INDEX, report_path
 from drcore.reports.render import embedded, render
-from drcore.store import archives, evidence, overview, pages, site
+from drcore.settings.rules import Letterhead
+from drcore.store import archives, evidence, lists, overview, pages, site
 from drcore.store.database import Database
 from drcore.store.disk import UNFINISHED, write_text
 from drcore.store.evidence import Pictures
+from drcore.store.lists import Filter, Listing
 from drcore.store.pages import Page
 
 _BATCH = 64
@@ -30,11 +32,12 @@ def write_due(database: Database, home: Path) -> int:
             return 0
         shown = [each for page in due if page.report for each in page.report.pictured]
         pictures = evidence.pictures(connection, shown)
+        letterhead = site.letterhead(connection)
     for page in {(page.reference, page.version): page for page in due}.values():
         if page.report:
             write_text(
                 home / report_path(page.reference, page.version),
-                _render(page, page.report, pictures),
+                _render(page, page.report, pictures, letterhead),
             )
         else:
             _delete(home, page.reference)
@@ -56,13 +59,17 @@ def find_lost(database: Database, home: Path) -> None:
         pages.request(connection, lost)
 
 
-def write_index(database: Database, home: Path) -> None:
+def write_index(database: Database, home: Path, alarms: Sequence[str]) -> None:
     while True:
         with database.read() as connection:
             erasure = site.fact(connection, "last erasure")
             files = overview.file_counts(connection)
             attention = overview.needing_attention(connection, _FILES_LISTED)
             facts = {
+                "alarms": alarms,
+                "overdue": lists.page(connection, Filter(listing=Listing.OVERDUE), 0),
+                "most_overdue": lists.PAGE,
+                "letterhead": site.letterhead(connection),
                 "missing": overview.missing_count(connection),
                 "urgencies": overview.visit_counts(connection),
                 "look_back": overview.look_back_count(connection),
@@ -80,7 +87,9 @@ def write_index(database: Database, home: Path) -> None:
                 return
 
 
-def _render(page: Page, report: Report, pictures: Mapping[int, Pictures]) -> str:
+def _render(
+    page: Page, report: Report, pictures: Mapping[int, Pictures], letterhead: Letterhead
+) -> str:
     ids = (each.result_id for each in report.pictured if each.result_id)
     mine = {key: pictures[key] for key in ids if key in pictures}
     sources = {
@@ -89,7 +98,12 @@ def _render(page: Page, report: Report, pictures: Mapping[int, Pictures]) -> str
     replaced = page.version != page.latest
     successor = Path(report_path(page.reference, page.version + 1)).name if replaced else None
     return render(
-        "report.html", report=report, version=page.version, sources=sources, successor=successor
+        "report.html",
+        report=report,
+        version=page.version,
+        sources=sources,
+        successor=successor,
+        letterhead=letterhead,
     )
 
 

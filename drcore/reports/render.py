@@ -1,5 +1,6 @@
 """The Jinja environment that every page and message is rendered in."""
 
+import posixpath
 from base64 import b64encode
 from collections.abc import Sequence
 from functools import cache
@@ -42,7 +43,7 @@ def equip(jinja: Environment) -> Environment:
         "percent": percent,
         "as_text": as_text,
     }
-    jinja.filters["printable"] = printable
+    jinja.filters |= {"printable": printable, "folder": posixpath.dirname}
     jinja.globals |= {"Eye": Eye, "Grade": Grade, "Outcome": Outcome, "Urgency": Urgency}
     return jinja
 

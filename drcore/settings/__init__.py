@@ -27,7 +27,7 @@ from drcore.settings.archives import RECEIVED, AnyArchive, PacsArchive, Receiver
 from drcore.settings.archives import Archive as Archive
 from drcore.settings.destinations import Destination
 from drcore.settings.mail import Clinic, Mail
-from drcore.settings.rules import Rules, UrgencyRules
+from drcore.settings.rules import Letterhead, Rules, UrgencyRules
 from drcore.settings.section import Location, Section
 
 SETTINGS_FILE = "drscreen.toml"
@@ -51,6 +51,7 @@ class Settings(Section):
     mail: Mail = Mail()
     clinics: tuple[Clinic, ...] = ()
     destinations: tuple[Destination, ...] = ()
+    reports: Letterhead = Letterhead()
     urgency: UrgencyRules = Field(default_factory=dict)
 
     @field_validator("broker_url")
@@ -112,6 +113,7 @@ class Settings(Section):
             hold_until_signed=self.mail.hold_until_signed,
             urgency=self.urgency,
             destinations=tuple(each.route for each in self.destinations),
+            reports=self.reports,
         )
 
     def root_of(self, name: str, location: str) -> Path:

@@ -49,8 +49,12 @@ class Clinic(Section):
     stations: Texts = ()
     notice_only: bool = False
 
+    @property
+    def claims(self) -> tuple[tuple[str, ...], ...]:
+        return self.archives, self.folders, self.institutions, self.stations
+
     @model_validator(mode="after")
     def _has_a_rule(self) -> Self:
-        if not (self.archives or self.folders or self.institutions or self.stations):
+        if not any(self.claims):
             raise ValueError("a clinic needs archives, folders, institutions or stations")
         return self

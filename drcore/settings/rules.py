@@ -21,12 +21,18 @@ class SiteAdvice(Section):
 UrgencyRules = dict[UrgencyKey, SiteAdvice]
 
 
+class Letterhead(Section):
+    site_name: str = Field(default="", max_length=100)
+    contact: str = Field(default="", max_length=200)
+
+
 class Rules(Section):
     clinics: tuple[Clinic, ...] = ()
     fallback_to: Address | None = None
     hold_until_signed: bool = False
     urgency: UrgencyRules = Field(default_factory=dict)
     destinations: tuple[Route, ...] = ()
+    reports: Letterhead = Letterhead()
 
     @cached_property
     def policy(self) -> Policy:

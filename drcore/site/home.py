@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from drcore.errors import JobError
+from drcore.monitoring.acknowledging import forget_what_ended, sounding_and_quiet
 from drcore.reports.files import write_due, write_index
 from drcore.reports.paths import INDEX, report_path
 from drcore.settings import Settings
@@ -37,7 +38,25 @@ class Site:
 
     def write_index(self) -> None:
         if self.at_home:
-            write_index(self.database, self.settings.home)
+            self._write_index(self._sounding())
+
+    def review_alarms(self) -> None:
+        """Forgets acknowledgements that have served, and keeps the index's alarms true."""
+        if self.at_home:
+            forget_what_ended(self.database, self.settings)
+            with self.database.read() as connection:
+                indexed = site.fact(connection, "alarms on the index")
+            if "\n".join(sounding := self._sounding()) != indexed:
+                self._write_index(sounding)
+
+    def _sounding(self) -> list[str]:
+        with self.database.read() as connection:
+            return [alarm.text for alarm in sounding_and_quiet(connection, self.settings)[0]]
+
+    def _write_index(self, alarms: list[str]) -> None:
+        write_index(self.database, self.settings.home, alarms)
+        with self.database.write() as connection:
+            site.set_fact(connection, "alarms on the index", "\n".join(alarms))
 
 
 def open_site(settings: Settings, *, leading: bool = False) -> Site:

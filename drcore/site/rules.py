@@ -1,9 +1,11 @@
 """Applies the home folder's settings to the database, where every process reads them."""
 
+from sqlalchemy import Connection
+
 from drcore.clinical.referral import SYSTEM
 from drcore.settings import Settings
 from drcore.settings.rules import Rules
-from drcore.store import audit, locks, site, visits
+from drcore.store import accounts, audit, locks, site, visits
 from drcore.store.database import Database
 from drcore.visits.routing import reroute
 
@@ -34,6 +36,7 @@ def apply_settings(database: Database, settings: Settings) -> None:
             before = stored or Rules()
             for gone in set(before.destinations) - set(wanted.destinations):
                 site.set_fault(connection, gone.subject, "")
+            _follow_renamed_clinics(connection, before, wanted)
             if changed := [
                 name
                 for name in Rules.model_fields
@@ -41,6 +44,19 @@ def apply_settings(database: Database, settings: Settings) -> None:
             ]:
                 audit.record(connection, SYSTEM, "applied settings", detail=", ".join(changed))
     reroute(database)
+
+
+def _follow_renamed_clinics(connection: Connection, before: Rules, after: Rules) -> None:
+    """Only where the rules are the same, since a guess would show one clinic another's patients."""
+    old_names, new_names = ({each.name for each in rules.clinics} for rules in (before, after))
+    for old in (each for each in before.clinics if each.name not in new_names):
+        same = [
+            each.name
+            for each in after.clinics
+            if each.name not in old_names and each.claims == old.claims
+        ]
+        if len(same) == 1 and accounts.move_clinic(connection, old.name, same[0]):
+            audit.record(connection, SYSTEM, "moved accounts", detail=f"{old.name} to {same[0]}")
 
 
 def _wanted(settings: Settings, stored: Rules) -> Rules:

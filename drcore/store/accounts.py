@@ -51,6 +51,12 @@ def set_password(connection: Connection, name: str, password_hash: str) -> bool:
     return connection.execute(rows).rowcount == 1
 
 
+def move_clinic(connection: Connection, old: str, new: str) -> int:
+    return connection.execute(
+        update(account).where(account.c.clinic == old).values(clinic=new)
+    ).rowcount
+
+
 def remove(connection: Connection, name: str) -> bool:
     return connection.execute(delete(account).where(account.c.name == name)).rowcount == 1
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 
-from sqlalchemy import ColumnElement, Connection, Select, func, literal, select, true, tuple_
+from sqlalchemy import ColumnElement, Connection, Select, false, func, literal, select, true, tuple_
 
 from drcore.clinical.identity import plain_id
 from drcore.clinical.policy import Urgency
 from drcore.clinical.referral import FINISHED, PENDING, State
+from drcore.clinical.report import searchable
 from drcore.clinical.visit import Visit
 from drcore.store import visits
 from drcore.store.tables import archive, file, patient, visit
@@ -29,6 +30,7 @@ class Listing(StrEnum):
     OVERDUE = "overdue"
     UNSIGNED = "unsigned"
     LOOK_BACK = "look-back"
+    NO_CLINIC = "no-clinic"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,15 +60,15 @@ def page(connection: Connection, wanted: Filter, number: int) -> list[Visit]:
     return _reports(connection, ids)
 
 
-def after(connection: Connection, wanted: Filter, last: Visit) -> str | None:
-    """The reference of the next visit in the list."""
+def after(connection: Connection, wanted: Filter, last: Visit) -> Visit | None:
+    """The next visit in the list."""
     if last.urgency is None:
         return None
     place = tuple_(literal(last.report.due_on), literal(last.id))
     as_urgent = (visit.c.urgency == last.urgency) & (tuple_(visit.c.due_on, visit.c.id) > place)
     for rest in (as_urgent, visit.c.urgency < last.urgency):
-        if found := connection.scalar(_ids(wanted).where(rest).order_by(*RANKED).limit(1)):
-            return str(connection.scalar(select(visit.c.reference).where(visit.c.id == found)))
+        for found in _reports(connection, _ids(wanted).where(rest).order_by(*RANKED).limit(1)):
+            return found
     return None
 
 
@@ -81,9 +83,13 @@ def search(connection: Connection, text: str, clinic: str | None) -> list[Visit]
     alike = patient.c.plain_id == plain_id(text)
     named = connection.scalars(select(patient.c.id).where(alike)).all()
     exact = visit.c.patient.in_(named) | (visit.c.reference == text.upper())
-    words = [visit.c.search.contains(each, autoescape=True) for each in text.casefold().split()[:6]]
+    words = [
+        visit.c.search.contains(each, autoescape=True) for each in searchable(text).split()[:6]
+    ]
     ids = select(visit.c.id).where(_of(clinic), visit.c.version > 0).limit(PAGE + 1)
-    return _reports(connection, ids.where(exact)) or _reports(connection, ids.where(*words))
+    return _reports(connection, ids.where(exact)) or _reports(
+        connection, ids.where(*words or [false()])
+    )
 
 
 def one(connection: Connection, reference: str, clinic: str | None) -> Visit | None:
@@ -122,6 +128,7 @@ def _ids(wanted: Filter) -> Select[int]:
         Listing.OVERDUE: overdue(date.today()),
         Listing.UNSIGNED: _ACTIVE & ~visit.c.signed,
         Listing.LOOK_BACK: LOOK_BACK,
+        Listing.NO_CLINIC: _ACTIVE & (visit.c.clinic == ""),
     }[wanted.listing]
     urgency = true() if wanted.urgency is None else visit.c.urgency == wanted.urgency
     return select(visit.c.id).where(listed, unfinished, urgency, _of(wanted.clinic))

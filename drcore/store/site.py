@@ -8,7 +8,7 @@ from functools import lru_cache
 from sqlalchemy import Connection, delete, func, select, update
 
 from drcore.errors import JobError
-from drcore.settings.rules import Rules
+from drcore.settings.rules import Letterhead, Rules
 from drcore.store import locks
 from drcore.store.columns import records
 from drcore.store.database import clock, insert_new
@@ -82,6 +82,10 @@ def rules(connection: Connection) -> Rules:
         "or `drscreen watch` in the site's own home folder, with its clinics in the settings. "
         "If that folder is lost, `drscreen site adopt` makes this one the site's."
     )
+
+
+def letterhead(connection: Connection) -> Letterhead:
+    return (stored_rules(connection) or Rules()).reports
 
 
 def set_rules(connection: Connection, new: Rules) -> None:

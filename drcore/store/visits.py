@@ -10,7 +10,8 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, insert, select, update
 
 from drcore.clinical.dates import Backlog
-from drcore.clinical.reading import Reading
+from drcore.clinical.policy import Urgency
+from drcore.clinical.reading import Reading, in_force
 from drcore.clinical.report import Report
 from drcore.clinical.visit import Patient, Visit
 from drcore.store.columns import now
@@ -161,12 +162,18 @@ def relabel(connection: Connection, visit_id: int, version: int, report: Report)
     connection.execute(rows.values(report=report))
 
 
-def readings(connection: Connection, ids: Collection[int]) -> dict[int, list[Reading]]:
-    """Each visit's, oldest first."""
+def every_reading(connection: Connection, ids: Collection[int]) -> dict[int, list[Reading]]:
+    """Each visit's, oldest first, with the withdrawn ones and their withdrawals."""
     found = defaultdict(list)
     for visit_id, document in connection.execute(_READINGS, {"ids": list(ids)}) if ids else ():
         found[visit_id].append(document)
     return dict(found)
+
+
+def readings(connection: Connection, ids: Collection[int]) -> dict[int, list[Reading]]:
+    """Those in force, for each visit that has any."""
+    found = {key: in_force(every) for key, every in every_reading(connection, ids).items()}
+    return {key: each for key, each in found.items() if each}
 
 
 def add_readings(connection: Connection, visit_id: int, signed: Sequence[Reading]) -> None:
@@ -175,11 +182,10 @@ def add_readings(connection: Connection, visit_id: int, signed: Sequence[Reading
     )
 
 
-def note_signed(connection: Connection, report: Report, signed: Reading) -> None:
-    """Each photograph keeps its signed urgency, should it move to another visit."""
-    for each in report.photographs:
-        rows = update(photograph).where(photograph.c.digest == each.digest)
-        connection.execute(rows.values(signed_urgency=signed.urgency_of(each)))
+def note_signed(connection: Connection, digest: str, urgency: Urgency | None) -> None:
+    """A photograph keeps its signed urgency, should it move to another visit."""
+    rows = update(photograph).where(photograph.c.digest == digest)
+    connection.execute(rows.values(signed_urgency=urgency))
 
 
 def _row(record: Visit) -> dict[str, object]:

@@ -10,8 +10,9 @@ from sqlalchemy import Connection
 from drcore.clinical.copies import Copy, counting, visit_key
 from drcore.clinical.dates import Backlog, backlog_of
 from drcore.clinical.grades import Grade, Outcome
+from drcore.clinical.referral import SYSTEM
 from drcore.clinical.visit import Patient, Visit
-from drcore.store import grouping, patients, visits
+from drcore.store import audit, grouping, patients, visits
 from drcore.store.columns import now
 from drcore.store.grouping import File
 from drcore.store.tables import Regroup
@@ -189,6 +190,15 @@ class Arrangement:
         visit_id = visit.id if visit else None
         if file.visit_id and file.visit_id != visit_id:
             self.departures[file.visit_id].add(visit_id)
+            if visit and file.reassignment:
+                left = self.visits[file.visit_id].reference
+                audit.record(
+                    self.connection,
+                    SYSTEM,
+                    "moved a photograph",
+                    left,
+                    f"to visit {visit.reference}",
+                )
         for each in filter(None, (file.visit_id, visit_id)):
             self._touch(each)
         stays = file.overwritten and visit_id == file.visit_id

@@ -122,7 +122,6 @@ def _blank_out(
             replace(shown, path="", scores=None) if shown.digest in digests else shown
             for shown in each.report.photographs
         )
-        visits.relabel(
-            connection, each.visit_id, each.version, replace(each.report, photographs=left)
-        )
+        blanked = replace(each.report, photographs=left, people=())
+        visits.relabel(connection, each.visit_id, each.version, blanked)
     pages.request(connection, [(each.report.reference, each.version) for each in versions])

@@ -7,8 +7,9 @@ from datetime import date
 from sqlalchemy import Connection
 
 from drcore.clinical.referral import FINISHED, Step
+from drcore.clinical.steps import check_step
 from drcore.clinical.visit import Visit
-from drcore.errors import NotAllowed, Overtaken
+from drcore.errors import Overtaken
 from drcore.store import audit, referrals
 from drcore.store.database import Database
 from drcore.visits import deciding
@@ -28,14 +29,7 @@ class Request:
 
 
 def follow(database: Database, reference: str, request: Request) -> None:
-    step, day = request.step, request.day
-    if step in (Step.BOOK, Step.SEE) and not day:
-        raise NotAllowed("Give the day of the appointment.")
-    if step is Step.SEE and day and day > date.today():
-        raise NotAllowed("A patient cannot have been seen in the future.")
-    if step is Step.CLOSE and not request.note:
-        raise NotAllowed("Give a reason for closing the referral.")
-    request = request if step in (Step.BOOK, Step.SEE) else replace(request, day=None)
+    request = request if request.step in (Step.BOOK, Step.SEE) else replace(request, day=None)
     if not database.retrying(lambda connection: _follow(connection, reference, request)):
         raise Overtaken("This referral changed while you had it open. Look again.")
 
@@ -57,14 +51,18 @@ def standing(visit: Visit, others: Sequence[Visit]) -> str:
 def _follow(connection: Connection, reference: str, request: Request) -> bool:
     theirs = deciding.current(connection, [reference])
     visit = next((each for each in theirs if each.reference == reference), None)
-    if not (visit and visit.referral_id and visit.state in request.step.starts):
+    if not (visit and visit.referral_id):
         return False
-    if standing(visit, theirs) != request.expected:
+    referral = referrals.of_patients(connection, [visit.patient])[visit.referral_id]
+    last, asked = referral.last, (request.step, request.actor, request.day, request.note)
+    if (last.step, last.actor, last.day, last.note) == asked:
+        return True  # the same form, sent twice
+    if standing(visit, theirs) != request.expected or visit.state not in request.step.starts:
         return False
+    check_step(request.step, request.day, request.note, visit.report.identity.day, date.today())
     others = covered_with(visit, theirs)
     apart = {each.id for each in others if _is_beyond(request, each)}
     covered = [visit, *(each for each in others if each.id not in apart)]
-    referral = referrals.of_patients(connection, [visit.patient])[visit.referral_id]
     taken = event(request.step, covered, actor=request.actor, day=request.day, note=request.note)
     referrals.add(connection, referral, taken)
     for each in covered:

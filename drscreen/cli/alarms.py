@@ -31,4 +31,5 @@ def acknowledge(name: Annotated[str, typer.Argument(help="As `alarm list` shows 
 
     site = open_site()
     acknowledging.acknowledge(site.database, site.settings, name, operator())
+    site.review_alarms()
     print("Acknowledged. It returns if it gets worse.")

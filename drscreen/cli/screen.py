@@ -1,6 +1,8 @@
 """Commands that screen photographs."""
 
 import json
+import shlex
+import sys
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from drcore.errors import JobError
-from drscreen.cli.start import say_if_guest
+from drscreen.cli.start import Port, say_if_guest, serve_pages
 from drscreen.terminal import counted, plain, progress
 
 if TYPE_CHECKING:
@@ -49,18 +51,32 @@ def run(
 @app.command()
 def demo(
     folder: Annotated[Path, typer.Argument(help="Where to put it.")] = Path("drscreen-demo"),
+    serve: Annotated[bool, typer.Option("--serve", help="Then serve its referral queue.")] = False,
+    port: Port = 8000,
 ) -> None:
     """Build a small archive of made-up patients, and screen it."""
     from drcore.settings import Archive, Settings
+    from drcore.site.home import open_site
     from drcore.store.database import make_home
-    from drscreen.demo import build_archive
+    from drscreen import demo
 
     # None of the site's settings, so made-up patients never reach its database or its clinics.
     settings = Settings(home=folder.resolve())
     archive = Archive(name="demo (synthetic lesions, made-up patients)", path=folder / "archive")
-    build_archive(archive.path, lambda: make_home(settings))
+    demo.build_archive(archive.path, lambda: make_home(settings))
     print(f"Built {archive.path} from one healthy photograph, with synthetic lesions painted on.")
     _run(settings, [archive])
+    password = demo.add_login(site := open_site(settings))
+    if not serve:
+        program = (
+            [sys.executable, "-m", "drscreen"] if sys.argv[0].endswith(".py") else sys.argv[:1]
+        )
+        print(
+            f"To open the referral queue: {shlex.join([*program, 'demo', str(folder), '--serve'])}"
+        )
+    print(f"Log in as {demo.GRADER}, with the password {password}", flush=True)
+    if serve:
+        serve_pages(site, "127.0.0.1", port)
 
 
 @app.command()

@@ -1,6 +1,5 @@
 """The three services."""
 
-import logging
 import signal
 import sys
 from contextlib import ExitStack
@@ -9,10 +8,9 @@ from typing import Annotated
 import typer
 
 from drscreen.cli.screen import ArchiveName
-from drscreen.cli.start import open_site, say_if_guest
+from drscreen.cli.start import Port, log, open_site, say_if_guest, serve_pages, start_log
 
 app = typer.Typer()
-log = logging.getLogger("drscreen")
 
 
 @app.command()
@@ -32,7 +30,7 @@ def watch(archive: ArchiveName = None) -> None:
     if settings.receiver.senders and settings.received not in archives:
         archives.append(settings.received)
     site_model.pin(database, settings)
-    _start_log()
+    start_log()
     # A sweep gives up the interpreter at every `stat`, and would wait 5 ms each time for it back.
     sys.setswitchinterval(0.0001)
     with ExitStack() as stack:
@@ -66,23 +64,10 @@ def worker() -> None:
 @app.command()
 def serve(
     host: Annotated[str, typer.Option(help="Beyond loopback, put HTTPS in front.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,
+    port: Port = 8000,
 ) -> None:
     """Serve the referral queue to graders and clinics."""
-    from waitress.server import create_server
-
-    from drcore.errors import JobError
-    from drscreen.web import create_app
-
-    pages = create_app(open_site())
-    _start_log()
-    try:
-        server = create_server(pages, host=host, port=port, ident="", max_request_body_size=2**16)
-    except (OSError, ValueError) as error:
-        raise JobError(f"Cannot listen on {host}:{port} ({error}).") from error
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page of pictures sets it off
-    log.info("Open http://%s:%d", host, port)
-    server.run()
+    serve_pages(open_site(), host, port)
 
 
 @app.command()
@@ -90,8 +75,3 @@ def migrate() -> None:
     """Create the database, or bring it up to date. Every other command does this too."""
     open_site()
     print("The database is up to date.")
-
-
-def _start_log() -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    log.setLevel(logging.INFO)

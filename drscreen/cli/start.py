@@ -1,12 +1,18 @@
 """What most commands start with."""
 
 import getpass
+import logging
 import sys
 from io import TextIOWrapper
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, Annotated, TextIO
+
+import typer
 
 if TYPE_CHECKING:
     from drcore.site.home import Site
+
+Port = Annotated[int, typer.Option(min=1, max=65535, help="For the referral queue.")]
+log = logging.getLogger("drscreen")
 
 
 def open_site(*, leading: bool = False) -> "Site":
@@ -34,3 +40,25 @@ def csv_output() -> TextIO:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")
     return sys.stdout
+
+
+def start_log() -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    log.setLevel(logging.INFO)
+
+
+def serve_pages(site: "Site", host: str, port: int) -> None:
+    from waitress.server import create_server
+
+    from drcore.errors import JobError
+    from drscreen.web import create_app
+
+    pages = create_app(site)
+    start_log()
+    try:
+        server = create_server(pages, host=host, port=port, ident="", max_request_body_size=2**16)
+    except (OSError, ValueError) as error:
+        raise JobError(f"Cannot listen on {host}:{port} ({error}).") from error
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a page of pictures sets it off
+    log.info("Open http://%s:%d", host, port)
+    server.run()

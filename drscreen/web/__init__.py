@@ -4,7 +4,7 @@ import secrets
 from datetime import timedelta
 from typing import Any
 
-from flask import Flask, Response, render_template, request, send_from_directory
+from flask import Flask, Response, abort, render_template, request, send_from_directory
 from flask_login import current_user
 from flask_wtf import CSRFProtect
 from flask_wtf.csrf import CSRFError
@@ -15,9 +15,10 @@ from drcore.reports.render import TEMPLATES, equip
 from drcore.site.home import Site
 from drcore.store import site
 from drcore.store.database import Unavailable
-from drscreen.web import login, queue, visit
+from drscreen.web import login, pictures, queue, review, visit
 
 _PUBLIC = {"login.log_in", "asset"}
+_ASSETS = {"report.css", "page.css", "queue.css", "queue.js", "viewer.js", "vendor/panzoom.min.js"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; img-src 'self'; style-src 'self'; "
     "script-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -48,15 +49,15 @@ def create_app(opened: Site) -> Flask:
     def require_login() -> Any:
         if request.endpoint in _PUBLIC or current_user.is_authenticated:
             return None
-        return login.manager.unauthorized()
+        return login.ask_to_log_in()
 
     CSRFProtect(app)
-    for part in (login, queue, visit):
+    for part in (login, queue, visit, pictures, review):
         app.register_blueprint(part.pages)
 
-    @app.get("/assets/<any('report.css', 'page.css', 'queue.css', 'queue.js'):name>")
+    @app.get("/assets/<path:name>")
     def asset(name: str) -> Response:
-        return send_from_directory(TEMPLATES, name)
+        return send_from_directory(TEMPLATES, name) if name in _ASSETS else abort(404)
 
     @app.after_request
     def protect(response: Response) -> Response:

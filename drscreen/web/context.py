@@ -5,8 +5,9 @@ from typing import Any
 from flask import abort, current_app, request
 from flask_login import current_user
 
+from drcore.clinical.visit import Visit
 from drcore.site.home import Site
-from drcore.store import audit
+from drcore.store import audit, lists
 from drcore.store.database import Database
 
 
@@ -17,6 +18,19 @@ def site() -> Site:
 
 def database() -> Database:
     return site().database
+
+
+def visit_called(reference: str) -> Visit:
+    """Another clinic's visit looks the same as one that does not exist."""
+    with database().read() as connection:
+        found = reference.isalnum() and lists.one(connection, reference, current_user.clinic)
+    return found or abort(404)
+
+
+def carried() -> dict[str, Any]:
+    """The list and its filters, which a visit's addresses carry along."""
+    names = ("list", "clinic", "state", "urgency")
+    return {name: request.args[name] for name in names if request.args.get(name)}
 
 
 def graders_only() -> None:

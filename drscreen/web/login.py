@@ -7,11 +7,11 @@ from flask_login import LoginManager, UserMixin, current_user, login_user
 from drcore.accounts import logins
 from drcore.errors import NotAllowed
 from drcore.store.accounts import everyone
+from drscreen.web import entries
 from drscreen.web.context import database, typed
 
 pages = Blueprint("login", __name__)
 manager = LoginManager()
-manager.unauthorized_handler(lambda: redirect(url_for("login.log_in")))
 
 
 class LoggedIn(UserMixin):  # type: ignore[misc]
@@ -20,6 +20,11 @@ class LoggedIn(UserMixin):  # type: ignore[misc]
 
 
 manager.user_loader(lambda token: (user := logins.resume(database(), token)) and LoggedIn(user))
+
+
+def ask_to_log_in() -> ResponseReturnValue:
+    entries.keep()
+    return redirect(url_for("login.log_in"))
 
 
 @pages.route("/login", methods=["GET", "POST"])
@@ -31,12 +36,15 @@ def log_in() -> ResponseReturnValue:
         except NotAllowed as error:
             refusal, status = str(error), 429 if isinstance(error, logins.Throttled) else 401
         else:
-            session.clear()
+            address = entries.start_session(user.name)
             login_user(LoggedIn(user))
-            return redirect(url_for("queue.listing"), 303)
+            return redirect(address, 303)
     with database().read() as connection:
         nobody = not everyone(connection)
-    return render_template("pages/login.html", refusal=refusal, nobody=nobody), status
+    waiting = bool(session.get("kept", {}).get("entries"))
+    return render_template(
+        "pages/login.html", refusal=refusal, nobody=nobody, waiting=waiting
+    ), status
 
 
 @pages.post("/logout")

@@ -1,25 +1,27 @@
 """The lists, the search and the programme page."""
 
+import secrets
 from datetime import date
-from typing import Any
 
-from flask import Blueprint, render_template, request
+from flask import Blueprint, redirect, render_template, request, session, url_for
+from flask.typing import ResponseReturnValue
 from flask_login import current_user
 
 from drcore.clinical.policy import Urgency
 from drcore.clinical.referral import State
 from drcore.monitoring.programme import figures
-from drcore.store import lists, site
+from drcore.store import audit, lists, site
 from drcore.store.lists import Filter, Listing
-from drscreen.web.context import database, graders_only, note, parsed, typed
+from drscreen.web.context import carried, database, graders_only, note, parsed, typed
 
 pages = Blueprint("queue", __name__)
 NO_CLINIC = "-"
+_SEARCHES_KEPT = 4
 _LAST_PAGE = 100_000
 
 
 def wanted() -> Filter:
-    """The list and its filters, which visit pages carry along. A clinic's own is not a choice."""
+    """The list and its filters. A clinic's own is not a choice."""
     clinic = request.args.get("clinic", "").replace("\0", "") or None
     if current_user.clinic is not None:
         clinic = current_user.clinic
@@ -33,22 +35,20 @@ def wanted() -> Filter:
     )
 
 
-def carried() -> dict[str, Any]:
-    names = ("list", "clinic", "state", "urgency")
-    return {name: request.args[name] for name in names if request.args.get(name)}
-
-
 @pages.get("/")
 def listing() -> str:
     chosen = wanted()
     number = min(max(parsed(int, request.args.get("page")) or 1, 1), _LAST_PAGE)
     with database().read() as connection:
         rows = lists.page(connection, chosen, number - 1)
+        rules = site.stored_rules(connection)
+        clinics = [clinic.name for clinic in rules.clinics] if rules else []
+        routed = clinics and current_user.clinic is None
         counts = {
             each: lists.count(connection, Filter(listing=each, clinic=chosen.clinic))
             for each in Listing
+            if routed or each is not Listing.NO_CLINIC
         }
-        rules = site.stored_rules(connection)
     note("viewed a list", detail=chosen.listing)
     return render_template(
         "pages/queue.html",
@@ -58,22 +58,35 @@ def listing() -> str:
         chosen=chosen,
         counts=counts,
         most_counted=lists.MOST_COUNTED,
-        clinics=[clinic.name for clinic in rules.clinics] if rules else [],
+        clinics=clinics,
         carried=carried(),
         today=date.today(),
     )
 
 
 @pages.post("/search")
-def search() -> str:
-    """A POST, so that no patient's name is in a URL."""
-    text = typed("search")
+def search() -> ResponseReturnValue:
+    """The words wait in the session, so that no address holds a name, and Back still works."""
+    key = secrets.token_hex(4)
+    session["searches"] = [
+        *session.get("searches", [])[1 - _SEARCHES_KEPT :],
+        [key, typed("search", 100)],
+    ]
+    return redirect(url_for(".results", key=key), 303)
+
+
+@pages.get("/search")
+def results() -> str:
+    text = dict(session.get("searches", [])).get(request.args.get("key"))
     with database().read() as connection:
-        rows = lists.search(connection, text, current_user.clinic) if text else []
-    note("viewed a search")
-    more = len(rows) > lists.PAGE
+        found = lists.search(connection, text, current_user.clinic) if text else []
+    shown = found[: lists.PAGE]
+    # By visit and not by the words typed, which could outlive an erasure.
+    with database().write() as connection:
+        for reference in [each.reference for each in shown] or [""]:
+            audit.record(connection, current_user.name, "viewed in a search", reference)
     return render_template(
-        "pages/search.html", rows=rows[: lists.PAGE], more=more, text=text, today=date.today()
+        "pages/search.html", rows=shown, more=found != shown, text=text, today=date.today()
     )
 
 

@@ -1,5 +1,6 @@
 import json
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -7,8 +8,10 @@ import zipfile
 from pathlib import Path
 
 import pytest
+import requests
 
 from tests.pictures import SICK, dicom, jpeg
+from tests.servers import Service, free_port, listening, wait_for
 
 ROOT = Path(__file__).parents[2]
 
@@ -87,3 +90,18 @@ def test_the_demo_runs_from_a_wheel_without_torch(site, monkeypatch):
     assert (
         "Synthetic, Many lesions" in (site.folder / "drscreen-demo/reports/index.html").read_text()
     )
+
+
+def test_the_demo_ends_with_a_command_and_a_login_of_its_own(site, monkeypatch):
+    monkeypatch.setenv("DRSCREEN_DATABASE_URL", f"sqlite:///{site.home}/the-sites.sqlite")
+    said = site.command("demo", "my demo").stdout
+    command = shlex.split(re.search("referral queue: (.*)", said)[1])
+    name, password = re.search(r"Log in as (\w+), with the password (\w+)", said).groups()
+    with Service([*command, "--port", port := free_port()], site.folder / "log"):
+        wait_for(lambda: listening(port))
+        browser, address = requests.Session(), f"http://127.0.0.1:{port}/login"
+        browser.trust_env = False
+        token = re.search(r'csrf_token" value="(.*?)"', browser.get(address).text)[1]
+        form = {"name": name, "password": password, "csrf_token": token}
+        assert "Many lesions" in browser.post(address, form).text
+    assert list(site.home.iterdir()) == []

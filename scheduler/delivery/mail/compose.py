@@ -13,7 +13,7 @@ from drcore.clinical.corrections import changes
 from drcore.clinical.policy import Urgency
 from drcore.errors import JobError
 from drcore.reports.render import render
-from drcore.store import evidence, outbox
+from drcore.store import evidence, outbox, site
 from drcore.store.database import Database
 from drcore.store.evidence import Pictures
 from drcore.store.messages import Delivery, Kind, Message
@@ -44,6 +44,7 @@ def compose(
         report = only.report
         with database.read() as connection:
             pictures = evidence.pictures(connection, () if mail.to.notice_only else report.pictured)
+            facts["letterhead"] = site.letterhead(connection)
             told = outbox.replaced(connection, only.visit_id, mail.replaces or only.version)
         facts |= {"report": report, "version": only.version, "changes": changes(told, report)}
         facts["sources"] = _sources(pictures, mail.token, attached)

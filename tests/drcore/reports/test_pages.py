@@ -1,8 +1,13 @@
 import re
 import shutil
+import subprocess
+from datetime import timedelta
+
+import pytest
 
 from drcore.reports import files
-from tests.pictures import SICK, dicom, jpeg
+from tests.conftest import require
+from tests.pictures import SICK, TODAY, dicom, jpeg
 from tests.site import words
 
 MARKUP = "<script>alert(1)</script>"
@@ -80,3 +85,51 @@ def test_deleted_reports_are_written_again(site):
         lost.unlink() if lost else shutil.rmtree(site.home / "reports")
         site.command("run", site.archive)
         assert {path: path.read_text() for path in site.home.glob("reports/*/*")} == pages
+
+
+def printed(browser, site):
+    """The words on each page."""
+    page = browser.new_page()
+    page.goto((site.home / site.visits()[0]["report"]).as_uri())
+    (pdf := site.folder / "report.pdf").write_bytes(page.pdf(prefer_css_page_size=True))
+    require("pdftotext")
+    return subprocess.check_output(["pdftotext", pdf, "-"], text=True).split("\f")[:-1]
+
+
+@pytest.mark.parametrize("sides", ["RRRLLL", "RRRRRL"])
+def test_six_photographs_print_on_one_page_under_the_sites_name(site, browser, sides):
+    site.configure('[reports]\nsite_name = "St Mary <Eye> Unit"\ncontact = "Ring 0123"')
+    for seed, side in enumerate(sides):
+        site.put(f"{'1234567890.' * 5}{seed}.dcm", dicom(seed, SICK, side=side))
+    site.screen()
+    (page,) = printed(browser, site)
+    assert "St Mary <Eye> Unit Ring 0123" in page
+
+
+def test_every_printed_page_names_the_patient_and_the_banner_names_the_worse_eye(site, browser):
+    for seed in range(12):
+        facts = {"IssuerOfPatientID": "Mary", "side": "RL"[seed > 0], "mark": seed}
+        site.put(f"{'long name ' * 20}{seed}.dcm", dicom(0, SICK * (seed == 0), **facts))
+    site.screen()
+    first, *others = printed(browser, site)
+    assert others
+    assert all("P1 (Mary) · Doe, Jo" in page for page in (first, *others))
+    assert re.search(r"\(grade \d\) in the right eye", first)
+
+
+def test_a_photograph_with_no_id_shows_its_name_and_folder(site):
+    site.put("camera 2/May/a.dcm", dicom(patient=""))
+    site.screen()
+    said = site.report(site.visits()[0])
+    assert ("Doe, Jo, with no ID" in said, "Foldercamera 2/May" in said) == (True, True)
+
+
+def test_the_index_opens_with_what_needs_doing(site, relay):
+    site.visit("LATE", day=TODAY - timedelta(days=20)), site.put("empty.jpg", b"")
+    site.screen()
+    site.sign(site.visits()[0], 4, 0)
+    relay.on_rcpt = lambda _: "554 no"
+    site.command("run", site.archive)
+    said = words((site.home / "reports/index.html").read_text())
+    parts = ["overdue: 1", "relay is refusing", "Overdue referrals", "LATE", "empty.jpg", "1 visit"]
+    assert sorted(parts, key=said.index) == parts

@@ -19,13 +19,15 @@ class Client:
     def __init__(self, site, name=None):
         self.app = create_app(site.opened())
         self.browser = self.app.test_client()
-        self.get = self.browser.get
+        self.get, self.name = self.browser.get, name
         if name:
             assert self.post("/login", name=name, password=PASSWORD).status_code == 303
 
-    def post(self, path, **form):
+    def post(self, path, follow=False, **form):
         token = re.search(r'csrf_token" value="(.*?)"', self.get("/login").text)[1]
-        return self.browser.post(path, data=form | {"csrf_token": token})
+        return self.browser.post(
+            path, data=form | {"csrf_token": token}, follow_redirects=bool(follow)
+        )
 
     def walk(self, reference, result_id):
         """Every route there is, so that a new one cannot be left unguarded."""
@@ -47,7 +49,7 @@ class Client:
                 }
                 yield (
                     path,
-                    self.post(path, **form)
+                    self.post(path, follow=rule.endpoint == "queue.search" and self.name, **form)
                     if "POST" in rule.methods
                     else self.get(f"{path}?clinic=North"),
                 )
@@ -80,8 +82,9 @@ def test_a_clinic_sees_only_its_own_whatever_it_types(clinics):
 
 
 def test_a_grader_reaches_everything_and_nothing_is_cached(clinics):
+    statuses = {"sign": 400, "withdraw": 400, "reassign": 409, "referral": 303}
     for path, response in Client(clinics, "grader").walk(*north(clinics)):
-        assert response.status_code == {"sign": 400, "referral": 303}.get(path.split("/")[-1], 200)
+        assert response.status_code == statuses.get(path.split("/")[-1], 200)
         assert response.headers["Cache-Control"] == "no-store"
         assert "default-src 'none'" in response.headers["Content-Security-Policy"]
         assert b"<b>Lovelace" not in response.data

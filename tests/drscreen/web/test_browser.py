@@ -32,17 +32,17 @@ def test_a_grader_filters_overrides_signs_books_and_closes(clinics, browser):
         page.wait_for_load_state()
         for key in ("j", "Enter"):
             page.keyboard.press(key)
-        expect(page.get_by_text("Lovelace")).to_be_visible()
+        expect(page.get_by_text("Lovelace").first).to_be_visible()
         page.wait_for_load_state()
         page.keyboard.press("h")
         expect(page.locator(".heat").first).to_be_visible()
         page.keyboard.press("z")
-        expect(page.locator("#viewer img")).to_have_js_property("naturalWidth", 768)
-        for key in ("Escape", "l", "4", "s"):
+        expect(page.locator("#viewer img").first).to_have_js_property("naturalWidth", 768)
+        for key in ("Escape", "l", "4", "Control+Enter"):
             page.keyboard.press(key)
         expect(page.get_by_role("alert")).to_have_text("A change needs a reason.")
         page.wait_for_load_state()
-        page.keyboard.type("cNew vessels at the disc\n")
+        page.keyboard.type("New vessels at the disc"), page.keyboard.press("Control+Enter")
         expect(page.get_by_text("NORTH2", exact=True)).to_be_visible()
         assert clinics.urgencies()["NORTH1"] == "immediate"
         wait_for(lambda: "Proliferative" in (clinics.home / "reports/index.html").read_text())
