@@ -172,7 +172,7 @@ def test_conflicting_names_are_shown_by_file_and_settled_there(site, tab):
     site.put("stray.dcm", dicom(4, PatientName="Roe^Al"))
     site.screen()
     visit = open_visit(tab, site)
-    assert "Files nameDoe, Jo; and Roe, Al" in site.report(visit)
+    assert "Names on fileDoe, Jo; and Roe, Al" in site.report(visit)
     stray = tab.locator("#identities li", has_text="stray.dcm")
     expect(stray).to_contain_text("Roe, Al, P1")
     stray.get_by_text("Say whose it is").click()
