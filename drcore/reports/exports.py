@@ -1,6 +1,7 @@
 """CSV exports, streamed."""
 
 import csv
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import groupby
@@ -11,6 +12,7 @@ from sqlalchemy import Connection
 
 from drcore.clinical import cover
 from drcore.clinical.dates import Backlog
+from drcore.clinical.grades import Grade
 from drcore.clinical.identity import Eye, Header, Identity
 from drcore.clinical.reading import Quality
 from drcore.clinical.report import Report
@@ -28,7 +30,7 @@ def export_images(connection: Connection, out: TextIO, since: datetime | None = 
             *(row.path, row.outcome, row.reason),
             *((who := row.identity or Identity()).patient_id, who.eye, who.taken_on),
             *(
-                row.grade if row.grade is None else row.grade.value,
+                _number(row.grade),
                 row.referable_probability and round(row.referable_probability, 4),
             ),
             *(row.reference, who.issuer, row.archive, row.model),
@@ -75,6 +77,22 @@ def export_referrals(connection: Connection, out: TextIO, since: datetime | None
 
     headings = "referral patient_id issuer urgency due_on state state_on clinic held visits"
     write_csv(out, headings.split(), rows())
+
+
+def export_readings(connection: Connection, out: TextIO) -> None:
+    """Each eye of each signed visit, beside what the model had proposed."""
+    rows = (
+        (
+            *(visit.id, visit.reference, reading.grader, reading.signed_on, signed.eye),
+            *(signed.quality, _number(signed.grade), _FLAG[signed.oedema]),
+            *(proposed.quality, _number(proposed.grade)),
+        )
+        for visit in overview.signed_visits(connection)
+        if (reading := visit.report.reading)
+        for signed, proposed in zip(reading.eyes, reading.proposed, strict=True)
+    )
+    headings = "number visit grader signed_on eye quality grade oedema model_quality model_grade"
+    write_csv(out, headings.split(), rows)
 
 
 def export_labels(connection: Connection, out: TextIO) -> None:
@@ -137,12 +155,14 @@ def _write_visits(out: TextIO, visits: Iterable[VisitSummary]) -> None:
             *(_FLAG[row.backlog.held], _FLAG[row.superseded], row.note),
             *(_distinct(row.headers, fact) for fact in ("accession", "study", "camera")),
             *_eye_grades(row.report),
-            *(row.version, row.decided_at.isoformat(timespec="seconds")),
+            *(row.version, row.decided_at.isoformat(timespec="seconds"), row.id, row.found_on),
+            *(_number(row.report.grade), math.floor(row.seconds_to_result), row.state_on),
         )
         for row in visits
     )
     headings += " needs_review signed look_back held superseded note accession study_uid camera"
-    write_csv(out, f"{headings} right_grade left_grade version decided_at".split(), rows)
+    headings += " right_grade left_grade version decided_at number found_on grade"
+    write_csv(out, f"{headings} seconds_to_result state_on".split(), rows)
 
 
 def _distinct(headers: Iterable[Header], fact: str) -> str:
@@ -152,7 +172,11 @@ def _distinct(headers: Iterable[Header], fact: str) -> str:
 def _eye_grades(report: Report) -> list[int | None]:
     """Right, then left. An eye that was not seen well has none, unless it shows disease."""
     grades = {each.eye: each.grade for each in report.eye_grades}
-    return [None if (grade := grades.get(eye)) is None else grade.value for eye in Eye]
+    return [_number(grades.get(eye)) for eye in Eye]
+
+
+def _number(grade: Grade | None) -> int | None:
+    return None if grade is None else grade.value
 
 
 def _as_text(cell: object) -> object:

@@ -49,6 +49,7 @@ class FileSummary(FileOutcome):
 
 @dataclass(frozen=True, kw_only=True, slots=True)
 class VisitSummary:
+    id: int
     reference: str
     version: int
     issuer: str
@@ -64,6 +65,9 @@ class VisitSummary:
     backlog: Backlog
     superseded: bool
     note: str
+    found_on: date
+    seconds_to_result: float
+    state_on: date | None
     decided_at: datetime
     report: Report
     headers: list[Header]
@@ -147,7 +151,8 @@ def every_visit(
     rows = (
         select(*visit.c["reference", "version", "taken_on", "urgency", "due_on", "clinic", "state"])
         .add_columns(*visit.c["rescreened_from", "needs_review", "signed", "backlog", "superseded"])
-        .add_columns(visit.c.note, patient.c.issuer, PATIENT_ID)
+        .add_columns(*visit.c["note", "found_on", "seconds_to_result", "state_on"])
+        .add_columns(patient.c.issuer, PATIENT_ID)
         .add_columns(*decision.c["decided_at", "report"], visit.c.id)
         .select_from(visit.join(patient).join(decision, LATEST))
         .where(DECIDED, *[LOOK_BACK] * look_back, *[CHANGED] * changed, _changed_since(since))
@@ -158,8 +163,7 @@ def every_visit(
         theirs = file.c.visit_id.in_([row["id"] for row in some]) & file.c.header.is_not(None)
         for key, header in connection.execute(select(*file.c["visit_id", "header"]).where(theirs)):
             headers[key].append(header)
-        for facts in map(dict, some):
-            yield VisitSummary(headers=headers[facts.pop("id")], **facts)
+        yield from (VisitSummary(headers=headers[row["id"]], **row) for row in some)
 
 
 def _changed_since(since: datetime | None) -> ColumnElement[bool]:
@@ -180,6 +184,11 @@ def referred_visits(connection: Connection, since: datetime | None = None) -> It
     return visits.load(
         connection, rows.order_by(visit.c.referral_id).execution_options(yield_per=1000)
     )
+
+
+def signed_visits(connection: Connection) -> Iterator[Visit]:
+    rows = VISITS.where(DECIDED, visit.c.signed).order_by(visit.c.id)
+    return visits.load(connection, rows.execution_options(yield_per=1000))
 
 
 def signed_files(connection: Connection) -> Iterator[SignedFile]:

@@ -15,7 +15,7 @@ from drcore.store import visits
 from drcore.store.archives import CURRENT
 from drcore.store.columns import records
 from drcore.store.tables import file, visit
-from drcore.store.visits import DECIDED
+from drcore.store.visits import DECIDED, VISITS
 
 LATEST = 5000
 LATEST_SIGNED = 500
@@ -87,5 +87,6 @@ def seen_in_time(connection: Connection, urgency: Urgency, today: date) -> tuple
 def latest_readings(connection: Connection) -> list[Reading]:
     """The standing ones, of the latest visits that are signed."""
     ids = select(visit.c.id).where(visit.c.signed, _LISTED).order_by(visit.c.id.desc())
-    found = visits.readings(connection, connection.scalars(ids.limit(LATEST_SIGNED)).all())
-    return [readings[-1] for readings in found.values()]
+    latest = connection.scalars(ids.limit(LATEST_SIGNED)).all()
+    signed = visits.load(connection, VISITS.where(visit.c.id.in_(latest)))
+    return [each.report.reading for each in signed if each.report.reading]

@@ -17,6 +17,7 @@ class Table(StrEnum):
     IMAGES = "images"
     VISITS = "visits"
     REFERRALS = "referrals"
+    READINGS = "readings"
     LOOK_BACK = "look-back"
     CHANGES = "changes"
     LABELS = "labels"
@@ -75,7 +76,7 @@ def export(
         ),
     ] = None,
 ) -> None:
-    """Print CSV: files, visits, referrals, look-back, a new model's changes, labels or audit."""
+    """Print CSV: files, visits, referrals, readings, what is held, labels or the audit."""
     from drcore.reports import exports
     from drcore.visits.erasing import issuer_of
 
