@@ -57,8 +57,9 @@ def site(tmp_path, screener, monkeypatch):
 @pytest.fixture(params=["sqlite", "postgresql"])
 def any_site(request, site, monkeypatch):
     if request.param == "postgresql":
-        url = request.getfixturevalue("postgres").new_database()
-        monkeypatch.setenv("DRSCREEN_DATABASE_URL", url)
+        postgres = request.getfixturevalue("postgres")
+        monkeypatch.setenv("DRSCREEN_DATABASE_URL", url := postgres.new_database())
+        request.addfinalizer(lambda: postgres.drop(url))  # noqa: PT021 - only one branch needs it
     return site
 
 

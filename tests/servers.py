@@ -62,10 +62,19 @@ class Postgres:
         self._run("pg_ctl", action, "-w", "-m", "immediate", "-o", options, "-l", "server.log")
 
     def new_database(self):
-        name, server = f"d{uuid.uuid4().hex}", f"postgresql://drscreen@127.0.0.1:{self.port}"
-        with psycopg.connect(f"{server}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return f"{server}/{name}"
+        name = f"d{uuid.uuid4().hex}"
+        self._execute(f"CREATE DATABASE {name}")
+        return self._url(name)
+
+    def drop(self, url):
+        self._execute(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
+
+    def _url(self, name):
+        return f"postgresql://drscreen@127.0.0.1:{self.port}/{name}"
+
+    def _execute(self, statement):
+        with psycopg.connect(self._url("postgres"), autocommit=True) as connection:
+            connection.execute(statement)
 
     def _run(self, name, *arguments):
         command = [program(name), "-D", self.folder, *arguments]

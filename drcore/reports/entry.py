@@ -9,6 +9,7 @@ from drcore.clinical.corrections import Change, changes
 from drcore.clinical.entries import EntryStatus, EyeFinding, Flag, Order
 from drcore.clinical.report import Report
 from drcore.reports.render import render
+from drcore.settings.rules import Letterhead
 from drcore.store.messages import Delivery, Kind, Message, Told
 
 
@@ -24,9 +25,12 @@ class Entry:
     withdrawn: bool
     earlier: tuple[Told, ...]
     """What it replaces or withdraws, oldest first."""
+    letterhead: Letterhead
 
     @classmethod
-    def of(cls, message: Message, delivery: Delivery, earlier: list[Told]) -> "Entry":
+    def of(
+        cls, message: Message, delivery: Delivery, earlier: list[Told], letterhead: Letterhead
+    ) -> "Entry":
         return cls(
             token=message.token,
             made_at=message.created_at.astimezone().replace(microsecond=0),
@@ -35,6 +39,7 @@ class Entry:
             order=delivery.order or Order(),
             withdrawn=message.kind is Kind.RETRACTION,
             earlier=tuple(earlier),
+            letterhead=letterhead,
         )
 
     @property

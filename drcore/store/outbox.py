@@ -132,6 +132,13 @@ def history(connection: Connection, visit_id: int, *, mail: bool = True) -> list
     ]
 
 
+def relying_on(connection: Connection, visit_id: int) -> list[str]:
+    """Recipients that may have had a version of the visit, and have had no withdrawal since."""
+    told = [*history(connection, visit_id), *history(connection, visit_id, mail=False)]
+    last = {each.to.recipient: each.kind for each, _ in told if each.state not in UNSENT}
+    return [recipient for recipient, kind in last.items() if kind is not Kind.RETRACTION]
+
+
 def delivered(
     connection: Connection, visit_ids: Collection[int], *, mail_only: bool = False
 ) -> set[int]:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from drcore.clinical.identity import as_typed, is_same_person, plain_id
 from drcore.clinical.visit import Visit
 from drcore.errors import JobError
-from drcore.store import audit, erasure, grouping, pages, patients, site, spellings, visits
+from drcore.store import audit, erasure, grouping, outbox, pages, patients, site, spellings, visits
 from drcore.store.database import Database
 from drcore.store.erasure import Version
 from drcore.store.grouping import File
@@ -32,9 +32,11 @@ def issuer_of(database: Database, patient_id: str, chosen: str | None) -> str:
     return issuers[0]
 
 
-def erase(database: Database, issuer: str, patient_id: str, actor: str) -> int:
+def erase(
+    database: Database, issuer: str, patient_id: str, actor: str, *, drop_withdrawals: bool = False
+) -> int:
     """Returns how many visits. Their reports' files are then due to be deleted."""
-    erased = database.retrying(partial(_erase, issuer, patient_id, actor))
+    erased = database.retrying(partial(_erase, issuer, patient_id, actor, drop_withdrawals))
     database.purge_log()
     return erased
 
@@ -59,7 +61,9 @@ def _fingerprint(file: File) -> str:
     return sha256(repr(said).encode()).hexdigest()
 
 
-def _erase(issuer: str, patient_id: str, actor: str, connection: Connection) -> int:
+def _erase(
+    issuer: str, patient_id: str, actor: str, drop_withdrawals: bool, connection: Connection
+) -> int:
     namesakes = list(patients.with_id(connection, patient_id))
     patients.lock(connection, [each.id for each in namesakes])
     files = erasure.files_of(connection, issuer, patient_id)
@@ -92,6 +96,8 @@ def _erase(issuer: str, patient_id: str, actor: str, connection: Connection) -> 
         for each in theirs
         if each.patient.id in own or (each.id in touched and _was_theirs(connection, each, files))
     }
+    if not drop_withdrawals:
+        _check_withdrawals_left(connection, gone.values())
     erasure.erase_visits(connection, gone, {*namesakes, *(each.patient for each in gone.values())})
     _blank_out(connection, [each for each in shown if each.visit_id not in gone], digests)
     visits.mark_stale(connection, holding)
@@ -102,6 +108,18 @@ def _erase(issuer: str, patient_id: str, actor: str, connection: Connection) -> 
     for each in gone.values():
         audit.record(connection, actor, "erased", each.reference)
     return len(gone)
+
+
+def _check_withdrawals_left(connection: Connection, erased: Collection[Visit]) -> None:
+    """Erasing would cancel them, and leave a wrong result standing with its recipient."""
+    for visit in erased:
+        withdrawn = visit.decision and visit.report.withdrawn
+        if withdrawn and (told := outbox.relying_on(connection, visit.id)):
+            raise JobError(
+                f"A result that was sent to {', '.join(told)} has yet to be withdrawn there. Let "
+                "`drscreen run` or `drscreen watch` send the withdrawal, then erase. If it cannot "
+                "be sent, tell them another way and erase with --drop-withdrawals."
+            )
 
 
 def _was_theirs(connection: Connection, visit: Visit, files: Sequence[File]) -> bool:

@@ -52,6 +52,9 @@ def erase(
     patient: Annotated[str, typer.Argument(help="The patient ID.")],
     issuer: Annotated[str | None, typer.Option(help="Needed when two issuers use the ID.")] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    drop_withdrawals: Annotated[
+        bool, typer.Option("--drop-withdrawals", help="Erase although a withdrawal has not left.")
+    ] = False,
 ) -> None:
     """Erase a patient's rows, previews, reports and received files. Archives are left alone."""
     from drcore.visits import erasing
@@ -63,7 +66,9 @@ def erase(
     issuer = erasing.issuer_of(site.database, patient, issuer)
     if not yes:
         typer.confirm("Erase this patient's results and any open referral, for good?", abort=True)
-    visits = erasing.erase(site.database, issuer, patient, operator())
+    visits = erasing.erase(
+        site.database, issuer, patient, operator(), drop_withdrawals=drop_withdrawals
+    )
     tidy(site)
     collector.finish()
     print(f"Erased {counted(visits, 'visit')}. Their photographs will not be screened again.")

@@ -1,6 +1,7 @@
 """Random histories of a site. HISTORIES=500 plays more of them than CI has time for."""
 
 import os
+import re
 import shutil
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -167,7 +168,7 @@ class History(RuleBasedStateMachine):
         try:
             self.site.erase(patient, self.rules["issuer"])
         except JobError as error:
-            if "another patient" not in str(error):
+            if not re.search("another patient|yet to be withdrawn", str(error)):
                 raise
         else:
             self.erased.append(patient)

@@ -52,7 +52,7 @@ def _predecessor(earlier: Dataset) -> Dataset:
 def _page(entry: Entry, pictures: Mapping[int, Pictures]) -> str:
     sources = {key: embedded(it.preview, it.heatmap, it.lesions) for key, it in pictures.items()}
     facts = {"report": entry.report, "version": entry.version, "successor": None}
-    return render("entry.html", entry=entry, sources=sources, **facts)
+    return render("entry.html", entry=entry, sources=sources, letterhead=entry.letterhead, **facts)
 
 
 def _printed(page: str) -> bytes:

@@ -9,6 +9,7 @@ from drcore.reports.entry import Entry
 from drcore.settings.destinations import Destination
 from drcore.site.home import Site
 from drcore.store import evidence, outbox
+from drcore.store import site as facts
 from drcore.store.database import Database
 from drcore.store.evidence import Pictures
 from drcore.store.messages import Delivery, Message, Receipt, Status
@@ -80,5 +81,6 @@ def _load(
     with database.read() as connection:
         history = outbox.history(connection, delivery.visit_id, mail=False)
         pictures = evidence.pictures(connection, delivery.report.pictured)
+        letterhead = facts.letterhead(connection)
     before = [it for it in history if it[0].to == message.to and it[0].id < message.id]
-    return Entry.of(message, delivery, standing(before)), pictures
+    return Entry.of(message, delivery, standing(before), letterhead), pictures

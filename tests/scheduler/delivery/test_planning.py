@@ -5,6 +5,7 @@ from datetime import date, timedelta
 
 import pytest
 
+from drcore.errors import JobError
 from drcore.store import columns, outbox, unsent
 from drcore.visits import deciding
 from scheduler.delivery import planning, resending
@@ -129,6 +130,31 @@ def test_a_mail_that_has_not_left_is_not_sent_once_it_is_wrong(any_site, relay):
     relay.on_rcpt = lambda _: None
     any_site.screen()
     assert re.findall("WRONG|RIGHT|GONE", " ".join(map(said, relay.take()))) == ["RIGHT"] * 2
+
+
+def test_a_wrong_id_is_erased_only_after_its_withdrawal_has_left(site, relay):
+    site.put("a.dcm", dicom(0, SICK, "WRONG"))
+    site.screen()
+    relay.take()
+    site.reassign("a.dcm", patient_id="RIGHT")
+    relay.on_rcpt = lambda _: "451 later"
+    for _ in ("not yet planned", "waiting for the relay"):
+        with pytest.raises(
+            JobError, match=r"sent to fallback@example\.org has yet to be withdrawn"
+        ):
+            site.erase("WRONG")
+        site.screen()
+    relay.on_rcpt = lambda _: None
+    site.screen()
+    assert "disregard version 1" in " ".join(map(said, relay.take()))
+    assert site.erase("WRONG") == 1
+
+
+def test_a_withdrawal_that_cannot_leave_does_not_forbid_erasure(site, relay):
+    site.put("a.dcm", dicom(0, SICK, "WRONG"))
+    site.screen()
+    site.reassign("a.dcm", patient_id="RIGHT")
+    assert "Erased 1 visit" in site.command("erase", "WRONG", "--yes", "--drop-withdrawals").stdout
 
 
 def test_a_backlog_mails_nobody_until_it_is_released(site, relay):

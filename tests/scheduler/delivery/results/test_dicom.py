@@ -1,5 +1,6 @@
 """Results in a real PACS."""
 
+import subprocess
 from contextlib import contextmanager
 
 import pytest
@@ -40,7 +41,8 @@ def referenced(studies):
 def test_result_joins_its_study_and_is_corrected_and_withdrawn(
     site, orthanc, stored, listed, protocol
 ):
-    site.configure(destination("pacs", **{protocol: getattr(orthanc, protocol)}))
+    letterhead = '[reports]\nsite_name = "St Mary"\n'
+    site.configure(letterhead + destination("pacs", **{protocol: getattr(orthanc, protocol)}))
     facts = {"PatientName": "Müller^Jo^Ann", "PatientSex": "F", "StudyID": "7"}
     for data in photographed(site, lesions=SICK, **facts):
         orthanc.add(data)
@@ -61,7 +63,10 @@ def test_result_joins_its_study_and_is_corrected_and_withdrawn(
     assert next(iter(site.images().values()))["model"] in text(report)
     assert referenced(report.CurrentRequestedProcedureEvidenceSequence) == photographs
     assert first["OT"].pixel_array[..., 0].mean() > 40
-    assert first["DOC"].EncapsulatedDocument.startswith(b"%PDF")
+    words = subprocess.check_output(
+        ["pdftotext", "-", "-"], input=first["DOC"].EncapsulatedDocument
+    )
+    assert b"St Mary" in words
 
     site.sign(visit, 1, 0, oedema=True)
     site.send()
