@@ -50,7 +50,10 @@ def _predecessor(earlier: Dataset) -> Dataset:
 
 
 def _page(entry: Entry, pictures: Mapping[int, Pictures]) -> str:
-    sources = {key: embedded(it.preview, it.heatmap, it.lesions) for key, it in pictures.items()}
+    sources = {}
+    for key, each in pictures.items():
+        plain, heatmap, *outlined = embedded(each.preview, each.heatmap, each.lesions)
+        sources[key] = outlined[0] if outlined else plain, heatmap  # as when a browser prints it
     facts = {"report": entry.report, "version": entry.version, "successor": None}
     return render("entry.html", entry=entry, sources=sources, letterhead=entry.letterhead, **facts)
 

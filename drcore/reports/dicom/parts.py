@@ -93,8 +93,8 @@ def code_item(code: Code) -> Dataset:
 
 def person_name(*components: str) -> str:
     """DICOM has no escapes, so a delimiter inside a component becomes a space."""
-    plain = (re.sub(r"[=^]", " ", each) for each in components)
-    name = _value("^".join(plain), 63)
+    texts = (re.sub(r"[=^]", " ", each) for each in components)
+    name = plain("^".join(texts), 63)
     return name if "^" in name or not name else f"{name}^"
 
 
@@ -105,20 +105,20 @@ def _repeat_study(made: Dataset, entry: Entry, order: Order) -> None:
     made.PatientID = entry.patient_id
     if issuer:
         made.IssuerOfPatientID = issuer
-    made.PatientName = _value(facts.patient_name, 194) or person_name(*entry.name)
+    made.PatientName = plain(facts.patient_name, 194) or person_name(*entry.name)
     made.PatientBirthDate = _day(who.birth_date)
     made.PatientSex = facts.sex if facts.sex in ("F", "M", "O") else ""
     made.AccessionNumber = order.accession
     made.StudyDate = _day(order.day if order.study else entry.report.counted_from)
     time = facts.time.replace(":", "")
     made.StudyTime = time if re.fullmatch(r"(\d\d){1,2}|\d{6}(\.\d{1,6})?", time) else ""
-    made.StudyID = _value(facts.study_id, 16)
-    made.ReferringPhysicianName = _value(facts.referring_physician, 194)
+    made.StudyID = plain(facts.study_id, 16)
+    made.ReferringPhysicianName = plain(facts.referring_physician, 194)
     if description := facts.description if order.study else SCREENING.meaning:
-        made.StudyDescription = _value(description, 64)
+        made.StudyDescription = plain(description, 64)
 
 
-def _value(text: str, longest: int) -> str:
+def plain(text: str, longest: int) -> str:
     return "".join(each if each.isprintable() and each != "\\" else " " for each in text)[:longest]
 
 

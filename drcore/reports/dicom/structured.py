@@ -10,7 +10,16 @@ from drcore.clinical.identity import Eye
 from drcore.imaging.own import MANUFACTURER, own_uid
 from drcore.reports import codes
 from drcore.reports.codes import Code, Scheme
-from drcore.reports.dicom.parts import RESULT, Part, named, person_name, replaced, stamped, stub
+from drcore.reports.dicom.parts import (
+    RESULT,
+    Part,
+    named,
+    person_name,
+    plain,
+    replaced,
+    stamped,
+    stub,
+)
 from drcore.reports.entry import Entry
 
 _DCM, _SCT = standard.DCM, standard.SCT
@@ -37,7 +46,7 @@ def structured_report(entry: Entry) -> Dataset:
         is_final=bool(signature),
         is_verified=bool(signature),
         verifying_observer_name=person_name(signature.grader) if signature else None,
-        verifying_organization=codes.SCREENING.meaning,
+        verifying_organization=plain(entry.letterhead.site_name or codes.SCREENING.meaning, 64),
         previous_versions=replaced(entry, Part.REPORT) or None,
         performed_procedure_codes=[_code(codes.SCREENING)],
     )

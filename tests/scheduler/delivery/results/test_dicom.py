@@ -73,6 +73,7 @@ def test_result_joins_its_study_and_is_corrected_and_withdrawn(
     second = stored()
     assert (second["SR"].VerificationFlag, second["SR"].PreliminaryFlag) == ("VERIFIED", "FINAL")
     assert coded(second["SR"]).items() >= {"71491-5": "LA18644-7", "oedema": "52101004"}.items()
+    assert second["SR"].VerifyingObserverSequence[0].VerifyingOrganization == "St Mary"
     assert "Corrected result. It replaces version 1." in text(second["SR"])
     for kind in ("SR", "DOC"):
         assert referenced(second[kind].PredecessorDocumentsSequence) == {first[kind].SOPInstanceUID}
