@@ -8,6 +8,8 @@ from datetime import date, timedelta
 import numpy as np
 from PIL import Image
 from pydicom.encaps import encapsulate
+from pydicom.filereader import read_file_meta_info
+from pydicom.uid import JPEGBaseline8Bit
 
 from benchmarks.measure import Row, timed, use_home
 from tests.orthanc import Orthanc
@@ -20,10 +22,12 @@ _OF_A_STUDY = 4  # two fields of each eye, and a series for each eye
 
 def pacs(originals, work):
     folder = work / "pacs-folder"
-    with Orthanc(work / "orthanc") as orthanc:
+    # getscu offers JPEG and uncompressed together, and Orthanc would send it many times the bytes.
+    with Orthanc(work / "orthanc", AcceptedTransferSyntaxes=[JPEGBaseline8Bit]) as orthanc:
         _fill(orthanc, folder, sorted(originals.glob("*.jp*g")))
+        _fetch_with_dcmtk(orthanc, work / "fetched", _OF_A_STUDY)  # before it can fill the disk
         local = _run(work, f'path = "{folder}"', PHOTOGRAPHS)
-        fetching = _fetch_with_dcmtk(orthanc, work / "fetched")
+        fetching = _fetch_with_dcmtk(orthanc, work / "fetched", PHOTOGRAPHS)
         rates = [f"{PHOTOGRAPHS / each.seconds:.1f}/s" for each in (local, fetching)]
         for name, settings in _protocols(orthanc).items():
             ours = _run(work, settings, PHOTOGRAPHS)
@@ -82,10 +86,10 @@ def _run(work, archive, count, outcomes=("graded", "ungradable")):
     return cost
 
 
-def _fetch_with_dcmtk(orthanc, folder):
+def _fetch_with_dcmtk(orthanc, folder, count):
     """At its quickest: one request for every study, as stored, with no query first."""
     folder.mkdir(exist_ok=True)
-    studies = "\\".join(f"1.2.3.{number}" for number in range(PHOTOGRAPHS // _OF_A_STUDY))
+    studies = "\\".join(f"1.2.3.{number}" for number in range(count // _OF_A_STUDY))
     cost = timed(
         [
             *("env", "TCP_NODELAY=1", "/usr/bin/getscu", "-S", "+xy", "+B", "-od", folder),
@@ -93,8 +97,9 @@ def _fetch_with_dcmtk(orthanc, folder):
             *("-k", "QueryRetrieveLevel=STUDY", "-k", f"StudyInstanceUID={studies}"),
         ]
     )
-    assert len(list(folder.iterdir())) == PHOTOGRAPHS
+    syntaxes = [read_file_meta_info(path).TransferSyntaxUID for path in folder.iterdir()]
     shutil.rmtree(folder)
+    assert syntaxes == [JPEGBaseline8Bit] * count
     return cost
 
 

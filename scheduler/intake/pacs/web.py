@@ -63,7 +63,9 @@ class DicomWebClient:
 
     def _get(self, path: str, accept: str) -> Response:
         self._client = self._client or self._open.enter_context(web_client(self.archive))
-        response = self._client.request("GET", path, headers={"Accept": accept})
+        # Zipping a JPEG saves nothing, and took Orthanc ten times as long as sending it.
+        headers = {"Accept": accept, "Accept-Encoding": "identity"}
+        response = self._client.request("GET", path, headers=headers)
         if response.status_code in _BUSY:
             raise PeerError(f"{self.archive.url} is busy or down (HTTP {response.status_code}).")
         return response
