@@ -87,6 +87,19 @@ services:
       <<: *health
       test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:8000/login')"]
 
+  # A PACS to try things with; see docs/pacs.md. It has no login, so give it no real patients.
+  orthanc:
+    image: jodogne/orthanc-plugins:1.12.4
+    profiles: [demo]
+    command: [/etc/orthanc/orthanc.json]
+    volumes:
+      - orthanc:/var/lib/orthanc/db
+      - ./deploy/orthanc.json:/etc/orthanc/orthanc.json:ro
+    ports:
+      - 127.0.0.1:8042:8042
+      - 127.0.0.1:4242:4242
+
 volumes:
   home:
+  orthanc:
   postgres:

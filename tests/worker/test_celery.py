@@ -2,6 +2,7 @@
 
 import base64
 import json
+import json
 import os
 import signal
 import subprocess
@@ -17,6 +18,7 @@ from benchmarks import faults
 from drcore.errors import JobError
 from drcore.store import queue
 from tests.conftest import require
+from tests.orthanc import Orthanc, photograph, pull
 from tests.servers import Redis, Service, free_port, wait_for
 from worker.broker import Broker
 
@@ -64,15 +66,30 @@ def test_plain_celery_works_and_sigterm_finishes_the_batch(site, redis, monkeypa
     assert "Screening on" in worker.log.read_text()
 
 
-def compose_config(site, **variables):
+def compose_config(site, profile="gpu", **variables):
     require("docker-compose")
-    command = ["docker-compose", "--env-file", ".env.example", "--profile", "gpu", "config"]
+    command = ["docker-compose", "--env-file", ".env.example", "--profile", profile, "config"]
     env = {"PATH": os.environ["PATH"], "ARCHIVE": str(site.archive)} | variables
     return subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True)
 
 
 def test_compose_has_no_default_passwords(site):
     assert "PASSWORD" in compose_config(site).stderr
+
+
+def test_demo_profile_adds_an_orthanc_that_the_demo_settings_can_sweep(site):
+    config = compose_config(site, "demo", POSTGRES_PASSWORD="p0st", REDIS_PASSWORD="r3dis")
+    ports = yaml.safe_load(config.stdout)["services"]["orthanc"]["ports"]
+    assert ["127.0.0.1" in str(each) for each in ports] == [True, True]
+    demo = json.loads((ROOT / "deploy/orthanc.json").read_text())
+    title, *_ = demo["DicomModalities"]["drscreen"]
+    known = {"drscreen": [title, "127.0.0.1", free_port()]}
+    with Orthanc(site.folder / "pacs", DicomAet=demo["DicomAet"], DicomModalities=known) as pacs:
+        settings = (ROOT / "deploy/demo.toml").read_text()
+        site.configure(settings.replace(f"orthanc:{demo['DicomPort']}", f"127.0.0.1:{pacs.port}"))
+        pacs.add(photograph(1))
+        assert pull(site) == []
+    assert list(site.outcomes().values()) == ["graded"]
 
 
 def test_composes_own_commands_and_variables_screen_an_archive(site, postgres, monkeypatch):
