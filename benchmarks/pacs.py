@@ -3,9 +3,12 @@
 import json
 import shutil
 import subprocess
+import threading
+from contextlib import contextmanager, suppress
 from datetime import date, timedelta
 
 import numpy as np
+import psutil
 from PIL import Image
 from pydicom.encaps import encapsulate
 from pydicom.filereader import read_file_meta_info
@@ -26,24 +29,31 @@ def pacs(originals, work):
     with Orthanc(work / "orthanc", AcceptedTransferSyntaxes=[JPEGBaseline8Bit]) as orthanc:
         _fill(orthanc, folder, sorted(originals.glob("*.jp*g")))
         _fetch_with_dcmtk(orthanc, work / "fetched", _OF_A_STUDY)  # before it can fill the disk
-        local = _run(work, f'path = "{folder}"', PHOTOGRAPHS)
+        local, spent = _run(work, f'path = "{folder}"', PHOTOGRAPHS)
         fetching = _fetch_with_dcmtk(orthanc, work / "fetched", PHOTOGRAPHS)
         rates = [f"{PHOTOGRAPHS / each.seconds:.1f}/s" for each in (local, fetching)]
         for name, settings in _protocols(orthanc).items():
-            ours = _run(work, settings, PHOTOGRAPHS)
+            ours, ours_spent = _run(work, settings, PHOTOGRAPHS)
             yield Row(
                 f"`run`, {PHOTOGRAPHS:,} by {name}",
-                f"{PHOTOGRAPHS / ours.seconds:.1f}/s, {ours.megabytes:.0f} MB",
-                "folder: {}; getscu: {}".format(*rates),
+                f"{PHOTOGRAPHS / ours.seconds:.1f}/s, {ours_spent:.0f} CPU s",
+                f"folder: {rates[0]}, {spent:.0f} CPU s; getscu: {rates[1]}",
                 f"{max(local.seconds, fetching.seconds) / ours.seconds:.0%} of the slower",
                 "80%",
             )
-        orthanc.call("PUT", "/tools/log-level", data="verbose")
-        again = timed([*COMMAND, "run"])
-        retrieved = (orthanc.folder / "orthanc.log").read_text().count("Incoming Get request")
-        yield Row(
-            "`run` again, unchanged", f"{again.seconds:.1f} s", "", f"{retrieved} C-GETs", "0"
-        )
+            if name == "C-GET":
+                yield _unchanged(orthanc)
+
+
+def _unchanged(orthanc):
+    orthanc.call("PUT", "/tools/log-level", data="verbose")
+    again = timed([*COMMAND, "run"])
+    orthanc.call("PUT", "/tools/log-level", data="default")
+    log = (orthanc.folder / "orthanc.log").read_text()
+    asked = (
+        f"{log.count('Incoming Find request')} C-FINDs, {log.count('Incoming Get request')} C-GETs"
+    )
+    return Row("`run` again, unchanged", f"{again.seconds:.1f} s", "", asked, "no C-GET")
 
 
 def pacs_memory(originals, work):
@@ -56,7 +66,7 @@ def pacs_memory(originals, work):
         for held, count in ((0, 2000), (2000, 20_000)):
             for number in range(held, count):
                 orthanc.add(_numbered(made, number))
-            costs.append(_run(work, _protocols(orthanc)["C-GET"], count, ["unsupported"]))
+            costs.append(_run(work, _protocols(orthanc)["C-GET"], count, ["unsupported"])[0])
     few, many = (each.megabytes for each in costs)
     yield Row(
         "`run`, 20,000 instances by C-GET",
@@ -70,9 +80,9 @@ def pacs_memory(originals, work):
 def _protocols(orthanc):
     dicom = f'dicom = "{orthanc.dicom}"'
     return {
+        "C-GET": dicom,
         "DICOMweb": f'dicomweb = "{orthanc.dicomweb}"',
         "C-MOVE": f'{dicom}\nretrieve = "move"\n[receiver]\nport = {orthanc.receiver_port}',
-        "C-GET": dicom,
     }
 
 
@@ -80,10 +90,33 @@ def _run(work, archive, count, outcomes=("graded", "ungradable")):
     use_home(home := work / "home", empty=True)
     home.mkdir()
     (home / "drscreen.toml").write_text(f"[[archives]]\n{archive}\n")
-    cost = timed([*COMMAND, "run"])
+    with _processor_seconds() as spent:
+        cost = timed([*COMMAND, "run"])
     files = json.loads(subprocess.check_output([*COMMAND, "status", "--json"]))["files"]
     assert sum(files[each] for each in outcomes) == count, files
-    return cost
+    return cost, sum(spent.values())
+
+
+@contextmanager
+def _processor_seconds():
+    """By process, Orthanc among them. Other load disturbs these less than it does the clock."""
+
+    def now():
+        used = {}
+        for child in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                used[child.pid] = sum(child.cpu_times()[:2])
+        return used
+
+    def watch():
+        while not done.wait(0.25):
+            spent.update({pid: used - before.get(pid, 0) for pid, used in now().items()})
+
+    before, spent, done = now(), {}, threading.Event()
+    (watcher := threading.Thread(target=watch, daemon=True)).start()
+    yield spent
+    done.set()
+    watcher.join()
 
 
 def _fetch_with_dcmtk(orthanc, folder, count):

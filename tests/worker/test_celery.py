@@ -2,7 +2,6 @@
 
 import base64
 import json
-import json
 import os
 import signal
 import subprocess
