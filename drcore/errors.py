@@ -26,6 +26,8 @@ def explain(error: "ValidationError") -> str:
     """Each wrong field and its fault, on one line. Values stay out: they may be secret."""
     faults = []
     for fault in error.errors():
+        if fault["type"] == "default_factory_not_called":
+            continue  # only an echo of another fault
         name = ".".join(str(part) for part in fault["loc"])
         cause = fault["msg"].removeprefix("Value error, ")
         if fault["type"] == "extra_forbidden":

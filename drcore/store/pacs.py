@@ -14,7 +14,6 @@ from sqlalchemy import (
     bindparam,
     delete,
     func,
-    insert,
     select,
     update,
 )
@@ -25,7 +24,7 @@ from drcore.clinical.grades import Outcome
 from drcore.store import archives, photographs
 from drcore.store.archives import CURRENT, FIRST_PART, PRESENT, KnownArchive, key_of
 from drcore.store.columns import now, records
-from drcore.store.database import clock
+from drcore.store.database import clock, insert_new
 from drcore.store.queue import DONE, FREE, QUEUED, TRIED, is_due, leave_unread
 from drcore.store.tables import file, listed_study
 
@@ -111,7 +110,8 @@ def record(
     key = number(source.id, listing.study)
     connection.execute(delete(listed_study).where(listed_study.c.key == key))
     facts = {"archive_id": source.id, "summary": listing.summary, "listed_at": now()}
-    connection.execute(insert(listed_study), facts | {"key": key})
+    # A look at recent days may be recording the same study as the whole sweep.
+    connection.execute(insert_new(connection, listed_study), facts | {"key": key})
 
 
 def present_studies(connection: Connection, archive_id: int) -> Iterator[str]:

@@ -86,8 +86,10 @@ class Intake:
                 self.pool.close()
 
     def _sweep_recent(self) -> None:
-        sweep = Sweep(self.site.database, self.pool, self._current(), self._longest)
-        sweep.recent(self.stop.is_set)
+        sweep = Sweep(
+            self.site.database, self.pool, self._current(), self._longest, self.stop.is_set
+        )
+        sweep.recent()
         self._longest = max(self._longest, sweep.pager.longest)
 
     def _sweep_whole(self) -> None:
@@ -98,8 +100,8 @@ class Intake:
 
         if not stopping():
             # It measures the cap afresh, since that may have been lowered.
-            sweep = Sweep(self.site.database, self.pool, known, 0)
-            sweep.whole(stopping)
+            sweep = Sweep(self.site.database, self.pool, known, 0, stopping)
+            sweep.whole()
             self._longest = sweep.pager.longest
 
     def _fetch(self) -> None:

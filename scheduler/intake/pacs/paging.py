@@ -5,7 +5,7 @@ parts: by date and then time, and also by patient ID, since a study may lack eit
 """
 
 import string
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -85,8 +85,10 @@ class Query:
 class Pager:
     """One pass over a PACS. It gives each study once, the latest first."""
 
-    def __init__(self, pacs: Pool, longest: int = 0) -> None:
-        self.pacs = pacs
+    def __init__(
+        self, pacs: Pool, longest: int = 0, stopping: Callable[[], bool] = lambda: False
+    ) -> None:
+        self.pacs, self.stopping = pacs, stopping
         self.longest = longest
         """The most rows that this PACS has put in one answer."""
         self._seen: set[int] = set()
@@ -121,6 +123,8 @@ class Pager:
         return self._out_of_reach >= (1 if self.cap else _SMALLEST_LIKELY_CAP)
 
     def _studies(self, query: Query, answer: Answer | None = None) -> Iterator[Study]:
+        if self.stopping():
+            return
         answer = answer or self._ask(query)
         if answer.cut or len(answer.rows) >= max(2, self.longest):
             yield from self._in_parts(query, answer)

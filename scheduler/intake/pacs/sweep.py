@@ -25,27 +25,35 @@ _RECHECKED = 500  # unchanged studies a sweep, since a swapped instance leaves t
 class Sweep:
     """One pass. A study that is as it was is not listed again, so a killed sweep resumes."""
 
-    def __init__(self, database: Database, pool: Pool, known: KnownArchive, longest: int) -> None:
+    def __init__(
+        self,
+        database: Database,
+        pool: Pool,
+        known: KnownArchive,
+        longest: int,
+        stopping: Callable[[], bool],
+    ) -> None:
         self.database, self.pool, self.known = database, pool, known
-        self.pager, self.lister, self.started = Pager(pool, longest), Lister(pool), now()
+        self.pager, self.lister = Pager(pool, longest, stopping), Lister(pool)
+        self.stopping, self.started = stopping, now()
         self._first_recent = date.today() - timedelta(days=pool.archive.recent_days)
         self._recheck_until: datetime | None = None
         self._unlisted = 0
         with database.read() as connection:
             self._retried = pacs.studies_to_retry(connection, known.id)
 
-    def recent(self, stopping: Callable[[], bool]) -> None:
+    def recent(self) -> None:
         tomorrow = date.today() + timedelta(days=1)  # a camera's clock may be ahead
-        self._take(self.pager.between(self._first_recent, tomorrow), stopping)
+        self._take(self.pager.between(self._first_recent, tomorrow))
         if doubt := self._doubt():
             self._note(doubt)
 
-    def whole(self, stopping: Callable[[], bool]) -> None:
+    def whole(self) -> None:
         with self.database.read() as connection:
             held = archives.count_present(connection, self.known.id)
             if self.known.swept_at:
                 self._recheck_until = pacs.longest_unlisted(connection, self.known.id, _RECHECKED)
-        if not self._take(self.pager.everything(), stopping):
+        if not self._take(self.pager.everything()):
             return
         if held and not (self.pager.found or self.pager.in_doubt):
             raise JobError(
@@ -57,10 +65,10 @@ class Sweep:
         with self.database.write() as connection:
             archives.note_swept(connection, self.known.id, ())
 
-    def _take(self, studies: Iterable[Study], stopping: Callable[[], bool]) -> bool:
+    def _take(self, studies: Iterable[Study]) -> bool:
         """Says whether it got to the end."""
         for some in batches(studies, _BATCH):
-            if stopping():
+            if self.stopping():
                 return False
             wanted = [each for each in some if may_hold_photographs(each, self.pool.archive)]
             with self.database.read() as connection:
@@ -68,7 +76,7 @@ class Sweep:
             due = [each for each in wanted if self._is_due(each, before.get(each.uid))]
             if listings := [(each, self._list(each, before.get(each.uid))) for each in due]:
                 self.database.retrying(partial(self._record, listings))
-        return True
+        return not self.stopping()
 
     def _summary(self, study: Study) -> int:
         return pacs.number(study.version, study.count, self.pool.archive.modalities)
@@ -113,7 +121,7 @@ class Sweep:
             unseen = [uid for uid in present if not self.pager.saw(uid)]
         for uid in unseen:
             if found := look_up(self.pool, uid):
-                self._take(found, lambda: False)
+                self._take(found)
             elif found is not None:
                 with self.database.write() as connection:
                     pacs.mark_study_missing(connection, self.known.id, uid)

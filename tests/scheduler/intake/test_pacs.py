@@ -277,3 +277,19 @@ def test_watcher_polls_and_passes_a_move_on_to_the_viewer(site, orthanc):
         assert "cannot be reached" in wait_for(site.alarms)[0]
         with pytest.raises(JobError, match="cannot be reached"):
             originals.opened(site.opened(), original).__enter__()
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ('[[archives]]\ndicom = "pacs:104"', r"AE@HOST:PORT[^;]*$"),
+        ('[[archives]]\ndicom = "A@pacs:104"\npath = "x"', "one of path, dicom and dicomweb"),
+        ('[[archives]]\ndicom = "A@pacs:104"\nretrieve = "move"', r"needs a \[receiver\]"),
+        ('[[archives]]\ndicom = "A@pacs:104"\nbacklog_hours = "nights"', "19:00-07:00"),
+        ("[receiver]\nport = 104", "needs senders"),
+    ],
+)
+def test_wrong_settings_name_their_cause(site, settings, cause):
+    site.configure(settings)
+    with pytest.raises(JobError, match=cause):
+        site.opened()
