@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 from itertools import combinations
 
 from drcore.clinical.advice import Policy, due_date
@@ -25,7 +26,7 @@ def decide(
     reading: Reading | None,
     policy: Policy,
     *,
-    birth_dates: int,
+    birth_dates: set[date],
     sent: bool,
 ) -> Report:
     """`sent` says whether anyone has been told of the visit, or is about to be."""
@@ -49,7 +50,7 @@ def decide(
         due_on=visit.report.due_on if stands else due_date(assessment, start, policy),
         photographs=photographs,
         doubts=doubts,
-        people=_in_conflict(identities(files)),
+        people=_in_conflict(identities(files), birth_dates),
         reading=reading,
         stands=stands,
     )
@@ -94,12 +95,18 @@ def _referral_stands(
     return last.stands or (regraded and (sent or visit.state in (State.BOOKED, State.SEEN)))
 
 
-def _in_conflict(stated: Sequence[Identity]) -> tuple[Identity, ...]:
+def _in_conflict(stated: Sequence[Identity], birth_dates: set[date]) -> tuple[Identity, ...]:
     people = {
         Identity(patient_name=each.patient_name, birth_date=each.birth_date) for each in stated
     }
+    elsewhere = birth_dates - {each.birth_date for each in stated}
+    people |= {Identity(birth_date=each) for each in elsewhere}
     agree = all(could_be_one_person(*pair) for pair in combinations(people, 2))
-    return () if agree else tuple(sorted(people - {Identity()}, key=repr))
+    return () if agree else tuple(sorted(people - {Identity()}, key=_named_first))
+
+
+def _named_first(person: Identity) -> tuple[bool, str]:
+    return not person.patient_name, repr(person)
 
 
 def _fullest(stated: Sequence[Identity]) -> Identity:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 
 from drcore.clinical.grades import Outcome
 from drcore.clinical.identity import Identity, is_placeholder, is_same_person, names_agree
@@ -27,8 +28,8 @@ def identities(files: Sequence[Evidence]) -> list[Identity]:
     return [replace(file.identity, typed_id="") for file in fundus or files[:1]]
 
 
-def doubts_about(files: Sequence[Evidence], *, birth_dates: int) -> tuple[str, ...]:
-    """`birth_dates` is how many different ones the patient has, in all their visits."""
+def doubts_about(files: Sequence[Evidence], *, birth_dates: set[date]) -> tuple[str, ...]:
+    """`birth_dates` are those that the patient has, in all their visits."""
     current, stated = standing(files), identities(files)
     worst_now = max(Urgency.REVIEW, *(file.photograph.urgency for file in current))
     doubts = {
@@ -41,7 +42,7 @@ def doubts_about(files: Sequence[Evidence], *, birth_dates: int) -> tuple[str, .
         "Another patient has this ID but for its spaces, hyphens or letter case.": any(
             file.id_shared for file in current
         ),
-        TWO_BIRTH_DATES: birth_dates > 1,
+        TWO_BIRTH_DATES: len(birth_dates) > 1,
         "This visit's files carry different patient names.": not names_agree(
             each.patient_name for each in stated
         ),

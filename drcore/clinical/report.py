@@ -49,7 +49,7 @@ class Report:
     doubts: tuple[str, ...] = ()
     """Those of the review reasons that are about identity or date."""
     people: tuple[Identity, ...] = ()
-    """Each name and date of birth that its files carry, where they conflict."""
+    """Each name in its files, and each of the patient's dates of birth, where they conflict."""
     reading: Reading | None = None
     stands: bool = False
     """The urgency is an earlier model's, kept because its referral was sent or booked."""

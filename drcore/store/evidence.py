@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import date
 
-from sqlalchemy import BindParameter, Connection, bindparam, func, select
+from sqlalchemy import BindParameter, Connection, bindparam, select
 
 from drcore.clinical.finding import Lesion
 from drcore.clinical.grades import Outcome
@@ -39,10 +40,10 @@ _EVIDENCE = (
 )
 _REGROUPING = select(visit.c.id).where(visit.c.id.in_(_IDS), REGROUPING)
 _BIRTH_DATES = (
-    select(visit.c.patient, func.count(file.c.birth_date.distinct()))
+    select(visit.c.patient, file.c.birth_date)
     .select_from(visit.join(file))
-    .where(visit.c.patient.in_(_IDS))
-    .group_by(visit.c.patient)
+    .where(visit.c.patient.in_(_IDS), file.c.birth_date.is_not(None))
+    .distinct()
 )
 _PICTURES = (
     select(result.c.id, photograph.c.preview, result.c.heatmap)
@@ -90,9 +91,11 @@ def of_visits(connection: Connection, ids: Collection[int]) -> dict[int, list[Ev
     return dict(found)
 
 
-def birth_dates(connection: Connection, patients: Collection[int]) -> dict[int, int]:
-    """How many different ones each patient has."""
-    return dict(connection.execute(_BIRTH_DATES, {"ids": list(patients)}).all())
+def birth_dates(connection: Connection, patients: Collection[int]) -> dict[int, set[date]]:
+    found: dict[int, set[date]] = {each: set() for each in patients}
+    for patient, born in connection.execute(_BIRTH_DATES, {"ids": list(patients)}):
+        found[patient].add(born)
+    return found
 
 
 def regrouping(connection: Connection, ids: Collection[int]) -> set[int]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import date, timedelta
 
 from sqlalchemy import Connection
 
@@ -69,12 +69,12 @@ def settle(connection: Connection, before: Sequence[Visit], after: Sequence[Visi
 
 
 def _decide(
-    connection: Connection, theirs: Sequence[Visit], births: dict[int, int]
+    connection: Connection, theirs: Sequence[Visit], births: dict[int, set[date]]
 ) -> dict[int, Visit]:
     """The visits that were stale, by id, with their new decisions recorded."""
 
-    def birth_dates(visit: Visit) -> int:
-        return births.get(visit.patient.id, 0) if visit.patient.patient_id else 0
+    def birth_dates(visit: Visit) -> set[date]:
+        return births[visit.patient.id] if visit.patient.patient_id else set()
 
     stale = {visit.id: visit for visit in theirs if _is_stale(visit, birth_dates(visit))}
     if not (ids := stale.keys() - evidence.regrouping(connection, stale)):
@@ -113,11 +113,13 @@ def _reading_of(
     return None
 
 
-def _is_stale(visit: Visit, birth_dates: int) -> bool:
+def _is_stale(visit: Visit, birth_dates: set[date]) -> bool:
     """A date of birth in another of the patient's visits is evidence for this one too."""
     if visit.stale_since or visit.urgency is None:
         return bool(visit.stale_since)
-    return (birth_dates > 1) != (TWO_BIRTH_DATES in visit.report.doubts)
+    if len(birth_dates) < 2:
+        return TWO_BIRTH_DATES in visit.report.doubts
+    return birth_dates != {each.birth_date for each in visit.report.people} - {None}
 
 
 def _with_decision(

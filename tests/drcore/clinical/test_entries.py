@@ -37,7 +37,7 @@ def file_of(photograph, who=JO, **header):
 def decided(files):
     facts = {"key": None, "taken_on": None, "found_on": TODAY, "backlog": Backlog.NO}
     visit = Visit(id=1, reference="R", patient=Patient(id=1), **facts)
-    return decide(visit, files, None, DEFAULT_POLICY, birth_dates=1, sent=False)
+    return decide(visit, files, None, DEFAULT_POLICY, birth_dates=set(), sent=False)
 
 
 @given(st.lists(PHOTOGRAPH, min_size=1, max_size=4))

@@ -52,7 +52,7 @@ def report(views, who=JO, reading=None):
         found_on=TODAY,
         backlog=Backlog.NO,
     )
-    return decide(visit, files, reading, DEFAULT_POLICY, birth_dates=1, sent=False)
+    return decide(visit, files, reading, DEFAULT_POLICY, birth_dates=set(), sent=False)
 
 
 def agreed(views, **facts):

@@ -222,7 +222,8 @@ def test_one_id_with_two_birth_dates_puts_both_visits_in_review(any_site):
     any_site.visit(seed=2, PatientBirthDate="19610101")
     any_site.screen()
     assert [each["urgency"] for each in any_site.visits()] == ["review"] * 2
-    assert all("date of birth" in any_site.report(each) for each in any_site.visits())
+    for each in any_site.visits():
+        assert all(words in any_site.report(each) for words in ("date of birth", "1950", "1961"))
 
 
 def test_a_later_visit_supersedes_a_look_back(any_site):
