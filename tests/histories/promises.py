@@ -74,15 +74,25 @@ def check_no_false_all_clear(records):
             assert not report.reading or report.digests == report.reading.digests, report
 
 
+def has_outdated_mail(records, visit):
+    return any(
+        message.state in ("waiting", "failed") and delivery.version != visit.version
+        for message, delivery in outbox.history(records.connection, visit.id)
+        if message.kind != "retraction"
+    )
+
+
 def check_recipients_know(records):
     for visit in records.visits.values():
         if visit.deliver_at or visit.rescreened_from is not None:
             continue  # a correction is about to be planned, or is held for a person to release
+        if has_outdated_mail(records, visit):
+            continue  # it is queued, and is written again before it leaves
         last = {}
         for message, delivery in outbox.history(records.connection, visit.id):
             if message.kind == "retraction":
                 last.pop(message.to.recipient, None)
-            elif message.state not in ("waiting", "failed") or delivery.version == visit.version:
+            else:
                 last[message.to.recipient] = message.kind, delivery.report
         for kind, told in last.values():
             assert not visit.report.withdrawn, told

@@ -146,6 +146,23 @@ class History(RuleBasedStateMachine):
                 self.signed[each.digest] = bool(each.digest) and max(found) >= 2
         self.go_on(then)
 
+    @precondition(lambda self: self.signed)
+    @rule(which=ANY, then=THEN)
+    def withdraw(self, which, then):
+        with self.records() as records:
+            signed = [it for it in records.visits.values() if it.decision and it.report.reading]
+        if signed:
+            visit = signed[which % len(signed)]
+            with suppress(NotAllowed):
+                signing.withdraw(self.site.database, visit.reference, visit.version, "ann", "Slip")
+                with self.records() as records:
+                    earlier_stands = records.visits[visit.id].report.reading
+                for digest in visit.report.reading.digests | visit.report.digests:
+                    self.signed[digest] = False
+                    if not earlier_stands and digest in visit.report.digests:
+                        del self.signed[digest]  # the model's result counts again
+        self.go_on(then)
+
     @rule(
         which=ANY,
         step=st.sampled_from(["booked", "booked", "missed", "seen", "closed", "reopened"]),
@@ -251,7 +268,9 @@ class History(RuleBasedStateMachine):
         with self.records() as records:
             assert not any(each.regroup or each.due_at for each in records.files)
             assert not any(each.stale_since for each in records.visits.values())
-            assert not any(each.deliver_at for each in records.visits.values())
+            for visit in records.visits.values():
+                assert not visit.deliver_at
+                assert not promises.has_outdated_mail(records, visit)
         assert all((self.site.home / each["report"]).exists() for each in self.site.visits())
 
     def check_what_left(self, sent_before):
