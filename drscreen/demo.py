@@ -64,24 +64,26 @@ def add_login(site: "Site") -> str:
     return kept.read_text()
 
 
-def eye(seed: int, side: str, lesions: int) -> Pixels:
+def eye(seed: int, side: str, lesions: int, *, oedema: bool = True) -> Pixels:
     """The photograph is of a left eye. Each seed turns it a little, to make a new picture."""
     rng = np.random.default_rng([seed, ord(side)])
     pixels = np.asarray(Image.open(RETINA))
     size = len(pixels)
     turn = cv2.getRotationMatrix2D((size / 2, size / 2), rng.uniform(-8, 8), 1)
-    pixels = _paint(rng, cv2.warpAffine(pixels, turn, (size, size)), lesions)
+    pixels = _paint(rng, cv2.warpAffine(pixels, turn, (size, size)), lesions, oedema)
     return cv2.flip(pixels, 1) if side == "R" else pixels
 
 
-def _paint(rng: Generator, pixels: Pixels, lesions: int) -> Pixels:
+def _paint(rng: Generator, pixels: Pixels, lesions: int, oedema: bool) -> Pixels:
     """Dark blots for haemorrhages, and clusters of yellow flecks for hard exudates."""
     size = len(pixels)
     blood, exudate = np.zeros((2, size, size), np.float32)
     for number in range(lesions):
         angle, reach = rng.uniform(0, 2 * np.pi), 0.4 * size * rng.uniform(0.02, 1) ** 0.5
-        centre = size / 2 + reach * np.array([np.cos(angle), np.sin(angle)])
         flecks = number % 7 == 6
+        if flecks and not oedema:
+            reach = 0.41 * size  # far from the fovea
+        centre = size / 2 + reach * np.array([np.cos(angle), np.sin(angle)])
         radius = rng.uniform(2, 4) if flecks else rng.uniform(3, 6 + min(lesions, 150) / 20)
         for _ in range(16 if flecks else 4):
             spot = (centre + rng.normal(0, 16 if flecks else radius / 2, 2)).astype(int).tolist()

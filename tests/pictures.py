@@ -16,9 +16,10 @@ SICK = 170  # painted lesions
 
 
 @cache
-def eye(seed=0, lesions=0, size=768):
+def eye(seed=0, lesions=0, size=768, *, oedema=False):
+    """A left eye. Its hard exudates come near the fovea only for `oedema`."""
     # The median takes out specks of dust, so that a healthy eye is far from any threshold.
-    pixels = cv2.medianBlur(demo.eye(seed, "L", lesions), 5)
+    pixels = cv2.medianBlur(demo.eye(seed, "L", lesions, oedema=oedema), 5)
     return np.asarray(Image.fromarray(pixels).resize((size, size), Image.Resampling.BOX))
 
 
@@ -47,8 +48,13 @@ def encoded(pixels, kind="JPEG", **options):
     return out.getvalue()
 
 
-def jpeg(seed=0, lesions=0):
-    return encoded(eye(seed, lesions))
+def sided(pixels, side):
+    """The model can tell the side, so a right eye is the left one mirrored."""
+    return pixels[:, ::-1] if side == "R" else pixels
+
+
+def jpeg(seed=0, lesions=0, side="L"):
+    return encoded(sided(eye(seed, lesions), side))
 
 
 def dataset(pixels, patient="P1", side="L", day=TODAY, **elements):
@@ -77,5 +83,5 @@ def saved(made):
 
 
 def dicom(seed=0, lesions=0, patient="P1", side="L", day=TODAY, mark=0, **elements):
-    pixels = eye(seed, lesions)[:, :: -1 if side == "R" else 1]  # the model can tell the side
+    pixels = sided(eye(seed, lesions), side)
     return saved(dataset(numbered(pixels, mark), patient, side, day, **elements))

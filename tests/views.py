@@ -31,12 +31,13 @@ def hazy(pixels):
     return (veiled * lit[..., None]).astype(np.uint8)
 
 
-def on_a_page(pixels):
+def on_a_page(pixels, count):
     page = np.full((1400, 1000, 3), 255, np.uint8)
     for y in (*range(80, 300, 40), *range(900, 1300, 40)):
         cv2.putText(page, "Retinal screening report, both eyes", (60, y), 0, 1, (0, 0, 0), 2)
     small = cv2.resize(pixels, (420, 420), interpolation=cv2.INTER_AREA)
-    page[380:800, 60:480], page[380:800, 520:940] = small, small[:, ::-1]
+    for left in (60, 520)[:count]:
+        page[380:800, left : left + 420] = small
     return page
 
 
@@ -48,7 +49,8 @@ UNCLEARABLE = {
     "dense haze": hazy,
     "side by side": lambda p: np.hstack([p, p[:, ::-1]]),
     "two by two": lambda p: np.tile(p, (2, 2, 1)),
-    "report page": on_a_page,
+    "report page": lambda p: on_a_page(p, 2),
+    "report page of one eye": lambda p: on_a_page(p, 1),
     "YCbCr read as RGB": lambda p: cv2.cvtColor(p, cv2.COLOR_RGB2YCrCb)[..., [0, 2, 1]],
     "RGB read as YCbCr": lambda p: cv2.cvtColor(p[..., [0, 2, 1]].copy(), cv2.COLOR_YCrCb2RGB),
     "red and blue swapped": lambda p: p[..., ::-1],

@@ -158,7 +158,7 @@ def _named(file: str) -> tuple[str, Eye | None]:
 def _from_rows(path: Path, *, ungraded: bool) -> Iterator[Example | None]:
     rows = list(read_rows(path, _COLUMNS, ["file", "grade"]))
     # Beside EyeQ's labels, `gradable` is Voets's, which refuses many usable photographs.
-    trusted = not any(row["eyeq_quality"] for _, row in rows)
+    with_eyeq = {row["source"] for _, row in rows if row["eyeq_quality"]}
     diseases_named = any(row["other_disease"] for _, row in rows)
     for line, row in rows:
         grade = re.fullmatch(r"([0-4])([.,]0+)?([eE][+-]?0+)?", row["grade"])
@@ -178,7 +178,7 @@ def _from_rows(path: Path, *, ungraded: bool) -> Iterator[Example | None]:
             eye = parse_eye(row["eye"]) if row["eye"] else eye
         except ValueError as error:
             raise JobError(f"{where}: {error}.") from None
-        gradable = _gradable(row, trusted=trusted)
+        gradable = _gradable(row, trusted=row["source"] not in with_eyeq)
         other = row["other_disease"].lower() not in ("", *_NO)
         yield Example(
             path=photograph,

@@ -57,6 +57,7 @@ class Field:
     box: Box
     outline: Floats  # in fractions of the box
     original: tuple[int, int]  # the upright original's width and height
+    on_white: bool = False  # as on paper; a camera's surround is black
 
     @property
     def size(self) -> tuple[float, float]:
@@ -82,7 +83,8 @@ class Field:
 def find_field(pixels: Pixels, original: tuple[int, int] | None = None) -> Field:
     """`original` is the picture's width and height, where `pixels` is a smaller copy."""
     box, outline = _box_and_outline(pixels)
-    return Field(box=box, outline=outline, original=original or (pixels.shape[1], len(pixels)))
+    original = original or (pixels.shape[1], len(pixels))
+    return Field(box=box, outline=outline, original=original, on_white=pixels[0, 0].min() > 235)
 
 
 def crop_to_field(pixels: Pixels, size: int, *, whole_frame: bool = False) -> Crop:

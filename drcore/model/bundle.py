@@ -37,6 +37,8 @@ class Thresholds(Record):
     """For the probability of grade 1 to 4 or worse. With none, the likeliest grade is shown."""
     unsure: Probability = 1
     """A photograph that is not referred is unsure from this referable probability up."""
+    unsure_of_severe: Probability = 1
+    """It is also unsure from this probability of grade 3 or worse: a scarred eye may not bleed."""
     ungradable: Probability = 0.5
     not_fundus: Probability = 0.5
     oedema: Probability = 0.5
@@ -53,6 +55,23 @@ class Thresholds(Record):
         return self.model_copy(update={"grades": (mild, refer, *worse), "unsure": unsure})
 
 
+class LesionEvidence(Record):
+    """The outliner sees finer detail than the grader, so its surest finds join the grader's logits.
+
+    Each weight multiplies the logit of the surest lesion of its kind, held within `span`.
+    """
+
+    asked_from: Probability
+    """The grader's own score for referral or oedema. Under it, and with no likely
+    retinopathy, the outliner is not asked and each kind counts as absent."""
+    haemorrhage: float = Field(ge=0)
+    microaneurysm: float = Field(ge=0)
+    """Both count towards referral. Drusen and scars, which mislead the grader, have neither."""
+    hard_exudate: float = Field(ge=0)
+    """Counts towards oedema, where it lies within a disc's width of the fovea."""
+    span: tuple[float, float]
+
+
 class SecondLook(Record):
     """A borderline photograph is graded again, larger and mirrored, and the logits are averaged."""
 
@@ -60,7 +79,7 @@ class SecondLook(Record):
     views: int = Field(ge=1, le=4)
     """At most. It stops as soon as the average is no longer borderline."""
     between: tuple[Probability, Probability]
-    """The referable probabilities that are borderline."""
+    """The scores for referral, before calibration, that are borderline."""
 
 
 class Card(Record):
@@ -70,6 +89,7 @@ class Card(Record):
     grader: Architecture
     gate: Architecture
     outliner: Architecture | None = None
+    lesion_evidence: LesionEvidence | None = None
     second_look: SecondLook | None = None
     calibration: Calibration = Calibration()
     thresholds: Thresholds = Thresholds()

@@ -10,7 +10,7 @@ from drcore.model.bundle import Thresholds
 _DOUBTFUL_FUNDUS = 0.5
 _KNOWN_DEGREES = (22, 80)  # the training photographs have 30 to 60
 _LONGEST_SHAPE = 1.85  # one field is round, or fills a frame of 16 by 9 at most
-_SMALLEST_SHARE = 0.15  # of the picture; a camera fills more of its frame
+_SHARE_OF_A_PAGE = 0.35  # a field that fills more of a white picture only has a border
 _REASONS = {
     "several": "it is a page, or several photographs in one; export each photograph by itself",
     "wrong_colours": "its colours are wrong; check how the camera or the archive exports it",
@@ -73,8 +73,5 @@ def _fault(
 
 def _several(said: Mapping[str, float], field: Field) -> bool:
     long = max(field.size) > _LONGEST_SHAPE * min(field.size)
-    return (
-        said.get("several", 0) >= 0.5
-        or long
-        or field.box.width * field.box.height < _SMALLEST_SHARE
-    )
+    on_a_page = field.on_white and field.box.width * field.box.height < _SHARE_OF_A_PAGE
+    return said.get("several", 0) >= 0.5 or long or on_a_page

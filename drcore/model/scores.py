@@ -48,9 +48,11 @@ def grade_probabilities(card: Card, logits: Floats) -> Floats:
 
 
 def decide(probabilities: Floats, thresholds: Thresholds) -> tuple[Grade, bool]:
-    """The grade, and whether it is too near the referral threshold to clear."""
+    """The grade, and whether it is too near a referral to clear."""
     grade = grade_of(probabilities, thresholds)
-    return grade, not grade.referable and bool(probabilities[2:].sum() >= thresholds.unsure)
+    near = probabilities[Grade.MODERATE :].sum() >= thresholds.unsure
+    grave = probabilities[Grade.SEVERE :].sum() >= thresholds.unsure_of_severe
+    return grade, not grade.referable and bool(near or grave)
 
 
 def threshold_for(referable: Sequence[float], sensitivity: float) -> float:

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from drcore.clinical.finding import Finding, Lesion, LesionKind, Result, of_file
-from drcore.clinical.grades import Grade, Outcome
+from drcore.clinical.grades import Outcome
 from drcore.clinical.identity import Header
 from drcore.errors import JobError
 from drcore.imaging import evidence
@@ -22,10 +22,11 @@ from drcore.imaging.raster import Raster
 from drcore.model.anatomy import Anatomy, anatomy_of
 from drcore.model.architecture import Architecture
 from drcore.model.bundle import Bundle
+from drcore.model.lesion_evidence import lesion_logits, worth_asking
 from drcore.model.outlines import lesions_in
 from drcore.model.quality import is_one_retina, outcome_of
 from drcore.model.runtime import Runtime, cores, open_runtime
-from drcore.model.scores import by_name, grade_probabilities, has_signs, heat_strength, score
+from drcore.model.scores import by_name, has_signs, heat_strength, score
 
 _OVERSAMPLING = 1.1  # decoded pixels for each one that the network takes
 _MIRRORS = (np.s_[:, ::-1], np.s_[::-1, :], np.s_[:, :], np.s_[::-1, ::-1])
@@ -146,16 +147,23 @@ class Screener:
         outcome, reason = outcome_of(said, item.field, anatomy.degrees, card.thresholds)
         if maps and not one_retina:
             anatomy = Anatomy(macula_seen=False)
-        scores = score(
-            card, self._looked_again(item, logits) if one_retina else logits, gate_logits
-        )
+        asked = one_retina and worth_asking(card, logits)
+        marks = self._lesion_maps(item) if asked else {}
+        added = lesion_logits(card, marks, anatomy, item.seen)
+        logits = self._looked_again(item, logits, added) if one_retina else logits
+        scores = score(card, logits + added, gate_logits)
+        lesions: tuple[Lesion, ...] | None = () if self.outliner else None
+        if self.outliner and one_retina and has_signs(scores):
+            lesions = lesions_in(
+                marks or self._lesion_maps(item), card.thresholds.lesions, item.seen
+            )
         scores = replace(
             scores,
             disc=anatomy.disc,
             fovea=anatomy.fovea,
             macula_seen=anatomy.macula_seen,
             eye_seen=anatomy.eye if outcome is Outcome.GRADED else None,
-            lesions=self._lesions(item, wanted=one_retina and has_signs(scores)),
+            lesions=lesions,
         )
         result = Result(
             digest=item.picture.digest,
@@ -170,13 +178,13 @@ class Screener:
         found = Finding(outcome=outcome, reason=reason, header=item.header, result=result)
         return replace(found, corrected=item.picture.corrected)
 
-    def _looked_again(self, item: _Prepared, logits: Floats) -> Floats:
+    def _looked_again(self, item: _Prepared, logits: Floats, added: Floats) -> Floats:
         card, views = self.bundle.card, [logits]
         if not (look := card.second_look):
             return logits
         larger = None
         for mirror in _MIRRORS[: look.views]:
-            referable = grade_probabilities(card, np.mean(views, 0))[Grade.MODERATE :].sum()
+            referable = by_name(card.grader, np.mean(views, 0) + added)["at_least_2"]
             if not look.between[0] <= referable <= look.between[1]:
                 break
             if larger is None:
@@ -185,15 +193,11 @@ class Screener:
             views.append(again)
         return np.asarray(np.mean(views, 0))
 
-    def _lesions(self, item: _Prepared, *, wanted: bool) -> tuple[Lesion, ...] | None:
-        card = self.bundle.card
-        if not (self.outliner and card.outliner):
-            return None
-        if not wanted:
-            return ()
-        [(_, maps)] = self._run(self.outliner, [_input(item, card.outliner.size, card.outliner)])
-        by_kind = dict(zip(map(LesionKind, card.outliner.maps), maps, strict=True))
-        return lesions_in(by_kind, card.thresholds.lesions, item.seen)
+    def _lesion_maps(self, item: _Prepared) -> dict[LesionKind, Floats]:
+        if not (self.outliner and (outliner := self.bundle.card.outliner)):
+            return {}
+        [(_, maps)] = self._run(self.outliner, [_input(item, outliner.size, outliner)])
+        return dict(zip(map(LesionKind, outliner.maps), maps, strict=True))
 
     def _run(self, network: Runtime, pictures: list[Floats]) -> list[tuple[Floats, Floats]]:
         try:

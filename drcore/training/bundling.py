@@ -17,9 +17,7 @@ from drcore.model.network import Network
 from drcore.model.screener import Screener
 from drcore.store.disk import atomic_file
 from drcore.training import calibrate
-from drcore.training.crops import Crops
 from drcore.training.data import Advance
-from drcore.training.inference import predict
 from drcore.training.recipe import Recipe
 
 
@@ -46,6 +44,7 @@ def without_grader(
         grader=recipe.grader.architecture,
         gate=networks["gate"],
         outliner=networks.get("outliner"),
+        lesion_evidence=recipe.lesion_evidence or (start.card.lesion_evidence if start else None),
         second_look=recipe.second_look or (start.card.second_look if start else None),
         calibration=start.card.calibration if start else Calibration(),
         thresholds=thresholds,
@@ -59,7 +58,6 @@ def with_grader(
     bundle: Bundle,
     recipe: Recipe,
     advance: Advance,
-    crops: Crops,
     grader: Network,
     val: Sequence[Example],
 ) -> Bundle:
@@ -69,11 +67,12 @@ def with_grader(
     any_size = bundle.card.second_look is not None
     files = bundle.card.files | export(grader, bundle.folder, "grader", any_size=any_size)
     bundle = bundle.changed(grader=grader.architecture, files=files)
-    if grader.architecture.output == "ordinal":
-        fit = calibrate.fit_calibration(*predict(grader, val, crops), bundle.card.calibration)
-        bundle = bundle.changed(calibration=fit)
-    cases = _screen(bundle, val, advance)
+    cases = _screen(bundle.changed(calibration=Calibration()), val, advance)
     scored = [(case.example, found.scores) for case in cases if (found := case.finding.result)]
+    if grader.architecture.output == "ordinal":
+        fit = calibrate.fit_calibration(scored, bundle.card.calibration, recipe.prevalence)
+        bundle = bundle.changed(calibration=fit)
+        scored = [(example, calibrate.calibrated(each, bundle.card)) for example, each in scored]
     thresholds = bundle.card.thresholds
     if recipe.gate:
         thresholds = calibrate.gate_thresholds(scored, thresholds)

@@ -78,3 +78,18 @@ def transplant(
     shade = donor.shade[mask] ** rng.uniform(0.7, 1.3)
     pixels[mask] = np.clip((pixels[mask] + 25.0) * shade - 24.5, 0, 255)
     return pixels, mask.astype(np.uint8) * 255, int(donor.beyond_mild[chosen].sum())
+
+
+def paint_blots(rng: Generator, pixels: Pixels) -> tuple[Pixels, Pixels]:
+    """Many round haemorrhages, and their mask. Without these, anything round passes for dust."""
+    size = len(pixels)
+    mask, largest = np.zeros((size, size), np.uint8), rng.uniform(0.004, 0.012)
+    for _ in range(int(np.exp(rng.uniform(np.log(10), np.log(180))))):
+        centre, radius = size * rng.uniform(0.12, 0.88, 2), size * rng.uniform(0.002, largest)
+        for _ in range(rng.integers(1, 5)):
+            at = rng.normal(centre, radius / 2).astype(int).tolist()
+            cv2.circle(mask, at, round(radius), 255, cv2.FILLED)
+    soft = cv2.GaussianBlur(mask, (0, 0), size * rng.uniform(0.001, 0.003))
+    absorbed = rng.uniform(0.22, 0.5) * rng.uniform((0.15, 1, 0.5), (0.55, 1, 1))
+    shade = cv2.multiply(pixels, cv2.transform(soft, absorbed[:, None]), scale=1 / 255)
+    return cv2.subtract(pixels, shade), mask

@@ -9,7 +9,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, ValidationError, model_v
 
 from drcore.errors import JobError, explain
 from drcore.model.architecture import Architecture, Record
-from drcore.model.bundle import NAME, Bundle, SecondLook, Thresholds, open_bundle
+from drcore.model.bundle import NAME, Bundle, LesionEvidence, SecondLook, Thresholds, open_bundle
 
 _BUILT_IN = Path(str(files("drcore.training") / "recipes"))
 _FOR_CAMERA = {
@@ -111,10 +111,13 @@ class Recipe(Record):
     """The share of referable val photographs that the referral threshold must catch."""
     review_sensitivity: float = Field(default=0.97, gt=0, le=1)
     """The share that referral and the unsure band under it must catch together."""
+    prevalence: float | None = Field(default=None, gt=0, lt=1)
+    """The share of referable photographs that the probability assumes. Without it, val's own."""
     screening_size: int | None = Field(default=None, ge=32, le=2048, multiple_of=32)
     """The grader's input side in the bundle, where that differs from its side in training."""
+    lesion_evidence: LesionEvidence | None = None
     second_look: SecondLook | None = None
-    """Without one, that of the starting bundle, if there is one."""
+    """Without these two, those of the starting bundle, if there is one."""
     thresholds: Thresholds | None = None
     """Those that val does not choose. Without them, the starting or the default bundle's."""
     teacher: Stage | None = None
@@ -139,6 +142,10 @@ class Recipe(Record):
     def _stages_fit(self) -> Self:
         if self.outliner and self.outliner.architecture.output != "lesions":
             raise ValueError("the outliner needs lesions output")
+        if (
+            self.lesion_evidence or self.second_look
+        ) and self.grader.architecture.output != "ordinal":
+            raise ValueError("lesion_evidence and second_look need ordinal output")
         if self.locator and not (self.gate and self.gate.architecture.maps):
             raise ValueError("a locator needs a gate with maps")
         for earlier, later in ((self.first_stage, self.grader), (self.locator, self.gate)):

@@ -16,10 +16,19 @@ from drcore.model.architecture import Architecture
 from drcore.training import augment
 from drcore.training.crops import Crops
 from drcore.training.distillation import TeacherOutputs
-from drcore.training.lesions import ANY_LESION, BITS, RED, read_donor, read_mask, transplant
+from drcore.training.lesions import (
+    ANY_LESION,
+    BITS,
+    RED,
+    paint_blots,
+    read_donor,
+    read_mask,
+    transplant,
+)
 from drcore.training.recipe import Stage
 
 UNKNOWN = np.nan  # a target that the loss leaves out
+_PAINTED = 0.4  # of the healthy photographs that are given lesions
 # These never bleed, and are what a grader most often takes for exudates.
 _DRUSEN = ("drusen", "dry age-related macular degeneration")
 
@@ -51,10 +60,10 @@ def targets_of(example: Example, architecture: Architecture) -> list[float]:
         return [float(drawn & bit > 0) if example.marked & bit else UNKNOWN for bit in bits]
     if architecture.output == "softmax":
         return [float(example.grade == grade) for grade in range(5)]
-    return _grade_targets(example) + _extra_targets(example, architecture)
+    return grade_targets(example) + _extra_targets(example, architecture)
 
 
-def _grade_targets(example: Example) -> list[float]:
+def grade_targets(example: Example) -> list[float]:
     if _has_only_drusen(example):
         return [0.0] * 4
     # Calling any other disease grade 0 teaches a network to explain retinopathy away.
@@ -203,6 +212,8 @@ class GraderSamples(Samples):
             pixels, inside = donor.crop.pixels, donor.crop.inside
             lesions = (donor.lesions > 0).astype(np.uint8) * 255
             beyond_mild = int(donor.beyond_mild.sum())
+        elif rng.random() < _PAINTED:
+            (pixels, lesions), inside, beyond_mild = paint_blots(rng, host.pixels), host.inside, 10
         else:
             # The referable eyes that a model misses have a few faint red spots, and nothing else.
             kinds = RED if rng.random() < 0.6 else ANY_LESION

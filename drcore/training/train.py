@@ -48,7 +48,7 @@ def train(recipe: Recipe, data: Data, folder: Path, advance: Advance) -> Bundle:
     with TemporaryDirectory() as scratch:
         trained = {part: training.kept for part, training in others.items()}
         rest = without_grader(recipe, trained, start, Path(scratch))
-        finish = partial(with_grader, rest, recipe, advance, grader.crops)
+        finish = partial(with_grader, rest, recipe, advance)
         source = first.stage.hold_out and first.stage.hold_out.source
         unseen = [each for each in graded if each.source == source and each.split != "test"]
         seen_val = [each for each in val if each.source != source]

@@ -24,7 +24,7 @@ def test_grade_prints_an_object_a_line_and_needs_no_database(site):
     assert ill["referable_probability"] == pytest.approx(sum(ill["probabilities"][2:]))
     assert all(0 <= each < 768 for each in ill["heatmap_peak"])
     assert (empty["outcome"], empty["grade"]) == ("unreadable", None)
-    assert site.command("grade", "maps").stdout.count("a heatmap that drscreen drew") == 2
+    assert site.command("grade", "maps").stdout.count("a heatmap that drscreen drew") == 3
     assert list(site.home.iterdir()) == []
 
 

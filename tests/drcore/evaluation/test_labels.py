@@ -84,3 +84,9 @@ def test_training_also_keeps_rows_that_have_only_other_labels(site):
     found = [(at.grade, at.oedema, at.other_disease) for at in read_labels(labels, ungraded=True)]
     assert found == [(0, None, False), (None, True, True)]
     assert len(read_labels(labels)) == 1
+
+
+def test_eyeq_overrules_gradable_only_in_its_own_source(site):
+    site.put("a.jpg", b"")
+    rows = b"file,grade,source,gradable,eyeq_quality\na.jpg,0,A,0,usable\na.jpg,0,B,0,\n"
+    assert [each.gradable for each in read_labels(site.put("l.csv", rows))] == [True, False]

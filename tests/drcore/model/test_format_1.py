@@ -41,7 +41,7 @@ def test_its_version_is_unchanged(folder):
     ("picture", "expected"),
     [
         (lambda: eye(), ("graded", 0, 0.0729)),
-        (lambda: eye(2, 14), ("graded", 2, 0.9654)),
+        (lambda: eye(2, 14, oedema=True), ("graded", 2, 0.9654)),
         (lambda: cv2.GaussianBlur(eye(), (0, 0), 16), ("ungradable", 0, 0.0282)),
         (lambda: eye(size=128), ("graded", 0, 0.0228)),
     ],

@@ -60,7 +60,10 @@ def test_default_heatmap_is_grad_cam():
 )
 def test_the_papers_heatmaps_are_grad_cam(facts, layer, tmp_path):
     default = open_bundle()
-    architecture = Architecture(**default.card.gate.model_dump() | facts | {"output": "softmax"})
+    backbone = default.card.gate.backbone
+    architecture = Architecture(
+        backbone=backbone, size=192, normalisation="colour", output="softmax", **facts
+    )
     torch.manual_seed(0)
     network, trained = Network(architecture), load_network(default, "gate").backbone
     network.backbone.load_state_dict(trained.state_dict(), strict=False)
@@ -72,13 +75,13 @@ def test_the_papers_heatmaps_are_grad_cam(facts, layer, tmp_path):
     assert_matches_reference(Bundle(tmp_path, card), None, layer)
 
 
-@pytest.mark.parametrize("part", ["grader", "gate"])
+@pytest.mark.parametrize("part", ["grader", "gate", "outliner"])
 @pytest.mark.parametrize(
     ("device", "within"), [("cpu", 2e-3), pytest.param("cuda", 0.15, marks=NEEDS_GPU)]
 )
 def test_torch_and_onnx_runtime_agree(part, device, within):
     bundle = open_bundle()
-    batch = pictures(getattr(bundle.card, part), 0, 12, SICK)
+    batch = pictures(bundle.card.networks[part], 0, 12, SICK)
     logits, heatmaps = TorchRuntime(bundle, part, device)(batch)
     onnx = OnnxRuntime(bundle, part)
     for number, picture in enumerate(batch):

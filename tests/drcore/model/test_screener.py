@@ -10,7 +10,7 @@ from drcore.imaging import evidence
 from drcore.imaging.evidence import overlay
 from drcore.model import screener as module
 from drcore.model.bundle import open_bundle
-from drcore.model.scores import score
+from drcore.model.scores import decide, score
 from drcore.model.torch_runtime import TorchRuntime
 from tests.pictures import SICK, encoded, eye, jpeg
 
@@ -60,6 +60,11 @@ def test_the_grade_shown_agrees_with_the_referral_decision(logits):
     assert min(scores.probabilities) >= 0
     assert scores.grade.referable == (scores.referable_probability >= CARD.thresholds.grades[1])
     assert not (scores.unsure and scores.grade.referable)
+
+
+def test_a_small_chance_of_severe_disease_is_not_cleared():
+    assert decide(np.array([0.9, 0.04, 0.06, 0, 0]), CARD.thresholds) == (0, False)
+    assert decide(np.array([0.9, 0.04, 0, 0, 0.06]), CARD.thresholds) == (0, True)
 
 
 def test_a_model_that_gives_no_number_clears_nobody(screen, screener, monkeypatch):

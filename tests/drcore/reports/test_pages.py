@@ -24,13 +24,13 @@ def test_a_report_of_four_photographs_prints_on_one_page_and_fits_a_phone(site, 
     for path in ("reports/index.html", site.visits()[0]["report"]):
         page.goto((site.home / path).as_uri())
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    assert page.evaluate("[...document.images].filter(each => each.naturalWidth).length") == 8
+    assert page.evaluate("[...document.images].filter(each => each.naturalWidth).length") == 12
     assert len(re.findall(rb"/Type /Page\b", page.pdf(prefer_css_page_size=True))) == 1
     assert len(requests) == 2
     said = page.inner_text("main")
     for limit in (
         "automated result",
-        "Macular oedema",
+        "macular oedema",
         "not a cleared medical device",
         "Confidence",
     ):
@@ -73,7 +73,7 @@ def test_a_visit_of_many_photographs_has_a_report_of_bounded_size(site):
     site.put("left.dcm", dicom(1))
     site.screen()
     page = (site.home / site.visits()[0]["report"]).read_text()
-    assert (page.count("<img"), "left.dcm" in page, "12 worst of 21" in page) == (24, True, True)
+    assert (page.count("<img"), "left.dcm" in page, "12 worst of 21" in page) == (35, True, True)
 
 
 def test_deleted_reports_are_written_again(site):

@@ -22,6 +22,7 @@ from drcore.training.calibrate import referral_thresholds
 from drcore.training.cpu_speed import avoid_slow_gradients
 from drcore.training.crops import Crops
 from drcore.training.data import Data, read_data
+from drcore.training.losses import label_loss
 from drcore.training.recipe import HoldOut, load_recipe
 from drcore.training.samples import GraderSamples
 from drcore.training.start import starting_network
@@ -107,7 +108,7 @@ def test_every_recipe_trains_exports_and_screens_an_archive(site, data, name, mo
     site.command("run", site.archive / "visit")
     [visit] = site.visits()
     assert f"Model {bundle.version}" in site.report(visit)
-    assert (site.home / visit["report"]).read_text().count("data:image/jpeg") == 2
+    assert (site.home / visit["report"]).read_text().count("data:image/jpeg") >= 2
 
 
 def test_a_teacher_is_asked_once_and_never_sees_the_held_out_source(site, data, monkeypatch):
@@ -168,6 +169,22 @@ def test_fine_tuning_starts_from_the_default_weights():
     recipe, default = load_recipe("fine-tune"), open_bundle()
     network = starting_network(recipe.grader, "grader", None, resuming=False)
     torch.testing.assert_close(network.state_dict(), load_network(default, "grader").state_dict())
+
+
+def test_fine_tuning_keeps_the_outputs_that_a_site_has_no_labels_for(site, data):
+    stage = load_recipe("fine-tune").grader
+    small = stage.architecture.model_copy(update={"size": 128})
+    facts = {"architecture": small, "batch": 4, "epochs": 1}
+    stage = stage.model_copy(update=facts)
+    samples, taught = GraderSamples(fitted(data), [], stage, 0, Crops()), []
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(
+            loop, "label_loss", lambda *given: taught.append(given[2]) or label_loss(*given)
+        )
+        loop.Training(stage, "grader", site.folder / "a.pt", 0).run(samples, fitted(data), print)
+    pictures = torch.tensor(np.stack([samples[number].picture for number in range(4)]))
+    start = load_network(open_bundle(), "grader")(pictures)[0].sigmoid()
+    torch.testing.assert_close(taught[0][:, 4:], start[:, 4:], atol=0.1, rtol=0)
 
 
 def test_a_small_val_split_leaves_every_threshold_as_it_started():

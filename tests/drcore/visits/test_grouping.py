@@ -238,7 +238,7 @@ def test_a_later_visit_supersedes_a_look_back(any_site):
 
 
 def test_a_pattern_or_manifest_added_later_regroups_without_screening_again(any_site):
-    any_site.put("7/x_left.jpg", jpeg()), any_site.put("7/x_right.jpg", jpeg(1))
+    any_site.put("7/x_left.jpg", jpeg()), any_site.put("7/x_right.jpg", jpeg(1, side="R"))
     any_site.screen()
     assert len(any_site.visits()) == 2
     any_site.configure_archive('pattern = "{patient_id}/*"')

@@ -43,7 +43,7 @@ def test_a_referral_goes_alone_and_every_visit_goes_in_one_digest(any_site, rela
         each["Content-ID"][1:-1] for each in report.walk() if each.get_content_maintype() == "image"
     }
     assert set(re.findall(r'src="cid:(.*?)"', html)) == pictures
-    assert (len(pictures), "data:" in html, "<style" in html) == (4, False, False)
+    assert (len(pictures), "data:" in html, "<style" in html) == (5, False, False)
     assert "not a cleared medical device" in report.get_body(["plain"]).get_content()
     assert said(digest).index("ILL") < said(digest).index("WELL")
     assert "<img" not in digest.get_body(["html"]).get_content()
