@@ -132,3 +132,12 @@ def test_the_page_shows_plots_and_misses_and_outlives_a_refused_threshold(site, 
     said = page.inner_text("main")
     for words in (name, "Labelled 4, graded 0", "Ungradable", "Negative likelihood ratio"):
         assert words in said
+
+
+def test_oedema_is_measured_where_it_is_labelled(site):
+    site.put("well.jpg", jpeg()), site.put("other.jpg", jpeg(1))
+    site.put("swollen.jpg", encoded(eye(0, SICK, oedema=True)))
+    labels = site.put("l.csv", b"file,grade,oedema\nwell.jpg,0,0\nother.jpg,0,\nswollen.jpg,2,1\n")
+    found = json.loads(site.command("evaluate", labels, "--json", "--out", "out").stdout)["oedema"]
+    assert [found[name] for name in ("count", "auc", "sensitivity", "cleared")] == [2, 1, 1, 0]
+    assert "Signs of macular oedema" in Path("out/evaluation.html").read_text()
