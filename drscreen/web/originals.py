@@ -1,5 +1,6 @@
 """Full-size photographs for the viewer. The next visit's are made ready while a grader works."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ from scheduler.intake.originals import opened
 
 _KEPT = 24  # of a few megabytes each
 _MOST_AHEAD = 4
+_HEAD_START = 0.4  # seconds in which the page on show has the processor to itself
 _AHEAD = ThreadPoolExecutor(1)
 
 
@@ -35,6 +37,7 @@ def of(site: Site, visit_id: int, digest: str) -> FullSize | None:
 
 
 def load_ahead(site: Site, visit: Visit) -> None:
+    _AHEAD.submit(time.sleep, _HEAD_START)
     for each in [each for each in visit.report.pictured if each.grade is not None][:_MOST_AHEAD]:
         _AHEAD.submit(of, site, visit.id, each.digest)
 

@@ -95,6 +95,8 @@ def test_composes_own_commands_and_variables_screen_an_archive(site, postgres, m
     require("redis-server")
     config = compose_config(site, POSTGRES_PASSWORD="p0st", REDIS_PASSWORD="r3dis")
     services = yaml.safe_load(config.stdout)["services"]
+    if orthanc := services.pop("orthanc", None):  # some versions of compose list every profile
+        assert orthanc["profiles"] == ["demo"]
     assert [name for name, each in services.items() if "ports" in each] == ["pages"]
     assert [name for name, each in services.items() if "healthcheck" not in each] == ["migrate"]
     assert any(
