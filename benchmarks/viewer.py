@@ -3,7 +3,6 @@
 python -m benchmarks.viewer FOLDER_OF_FULL_SIZE_JPEGS WORK_FOLDER
 """
 
-import os
 import shutil
 import statistics
 import subprocess
@@ -14,6 +13,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from benchmarks.inputs import archive_of
+from benchmarks.measure import use_home
 from benchmarks.pages import PASSWORD
 from tests.servers import Service, free_port, listening, wait_for
 from tests.site import COMMAND
@@ -41,8 +41,7 @@ def milliseconds_to_show(tab, key):
 
 def main(originals, work):
     archive = archive_of("JPEG DICOM", 2 * VISITS, Path(originals), work := Path(work))
-    shutil.rmtree(home := work / "viewer-home", ignore_errors=True)
-    os.environ["DRSCREEN_HOME"] = str(home)
+    use_home(home := work / "viewer-home", empty=True)
     for arguments in (["run", archive], ["user", "add", "g"]):
         command = [*COMMAND, *arguments]
         subprocess.run(command, input=PASSWORD.encode(), check=True, capture_output=True)

@@ -30,14 +30,15 @@ def decide(
     sent: bool,
 ) -> Report:
     """`sent` says whether anyone has been told of the visit, or is about to be."""
-    photographs = _reported([file.photograph for file in standing(files)])
+    current, stated = standing(files), identities(files)
+    photographs = _reported([file.photograph for file in current])
     doubts = doubts_about(files, birth_dates=birth_dates)
-    identity = _fullest(identities(files))
+    identity = _fullest(stated)
     assessment = _assess(photographs, reading, doubts, both_eyes=bool(identity.patient))
     stands = not reading and _referral_stands(visit, photographs, assessment.urgency, sent=sent)
     if stands:
         assessment = assessment.raised(visit.report.assessment.urgency, _STANDS)
-    carried = max(file.signed_urgency or Urgency.ROUTINE for file in standing(files))
+    carried = max(file.signed_urgency or Urgency.ROUTINE for file in current)
     if carried.refers and carried > assessment.urgency:
         assessment, stands = assessment.raised(carried, _CARRIED), False
     start = counted_from(identity.day, visit.found_on)
@@ -50,7 +51,7 @@ def decide(
         due_on=visit.report.due_on if stands else due_date(assessment, start, policy),
         photographs=photographs,
         doubts=doubts,
-        people=_in_conflict(identities(files), birth_dates),
+        people=_in_conflict(stated, birth_dates),
         reading=reading,
         stands=stands,
     )

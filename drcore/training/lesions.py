@@ -3,6 +3,7 @@
 The referable eyes that a model misses have only a few lesions, and public sets have few of those.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from drcore.errors import JobError
+from drcore.evaluation.labels import Example
 from drcore.imaging.field import Crop, Floats, Pixels, resize
 from drcore.training.crops import Crops
 
@@ -46,7 +48,12 @@ def read_marks(photograph: Path, crop: Crop) -> Pixels:
     return marks
 
 
-def read_donor(photograph: Path, size: int, crops: Crops) -> Donor:
+def read_donors(marked: Sequence[Example], size: int, crops: Crops) -> list[Donor]:
+    """Of those in which every kind of lesion is marked."""
+    return [_read_donor(each.path, size, crops) for each in marked if each.marked == ANY_LESION]
+
+
+def _read_donor(photograph: Path, size: int, crops: Crops) -> Donor:
     crop = crops.read(photograph, size)
     marks = read_marks(photograph, crop)
     marked, severe = marks > 0, marks > BITS["microaneurysm"]

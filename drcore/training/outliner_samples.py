@@ -11,7 +11,7 @@ from drcore.imaging.field import Pixels
 from drcore.imaging.normalise import normalise
 from drcore.training import augment
 from drcore.training.crops import Crops
-from drcore.training.lesions import ANY_LESION, BITS, read_donor, read_marks, transplant
+from drcore.training.lesions import ANY_LESION, BITS, read_donors, read_marks, transplant
 from drcore.training.recipe import Stage
 from drcore.training.samples import UNKNOWN, Sample, Sampler, Samples
 
@@ -33,9 +33,7 @@ class OutlinerSamples(Samples):
         self.marks = {
             each.path: read_marks(each.path, crops.read(each.path, size)) for each in marked
         }
-        self.donors = [
-            read_donor(each.path, size, crops) for each in marked if each.marked == ANY_LESION
-        ]
+        self.donors = read_donors(marked, size, crops)
         healthy = [each for each in examples if each.can_host(size // 2)]
         self.healthy = Sampler(healthy, stage) if healthy else None
 

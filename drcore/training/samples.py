@@ -21,7 +21,7 @@ from drcore.training.lesions import (
     BITS,
     RED,
     paint_blots,
-    read_donor,
+    read_donors,
     read_mask,
     transplant,
 )
@@ -179,11 +179,7 @@ class GraderSamples(Samples):
         if stage.hold_out:
             seen = [example for example in examples if example.source != stage.hold_out.source]
             self.early = Sampler(seen or examples, stage)
-        self.donors = [
-            read_donor(each.path, stage.architecture.size, crops)
-            for each in marked
-            if each.marked == ANY_LESION
-        ]
+        self.donors = read_donors(marked, stage.architecture.size, crops)
 
     def __getitem__(self, index: int) -> Sample:
         paired = self.stage.pairs_from is not None and index >= self.stage.pairs_from
